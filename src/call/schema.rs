@@ -12,7 +12,7 @@ use crate::hint::Hint;
 use crate::schema::catalog::Catalog;
 use crate::schema::find::{Occurrences, Search};
 use crate::schema::notes::Notes;
-use crate::schema::{Overview, Patterns, Wanted, overview};
+use crate::schema::{Overview, Patterns, Topic, Wanted, overview};
 
 const MIN_MAX_BYTES: usize = 1024;
 const MAX_VALUE_BYTES: usize = 1000;
@@ -23,6 +23,8 @@ const MAX_VALUE_BYTES: usize = 1000;
 pub struct Schema {
     /// Names of tables, schemas, columns or functions, or globs. With none, every table of the user's.
     pub patterns: Vec<String>,
+    /// A question, or its words. The tables that it has nothing to do with are only named.
+    pub about: String,
     /// Whether to show anything that comes from the rows.
     pub values: bool,
     /// The limit on the text, where 0 means none. What could not fit is not fetched.
@@ -37,6 +39,7 @@ impl Default for Schema {
     fn default() -> Self {
         Self {
             patterns: Vec::new(),
+            about: String::new(),
             values: true,
             max_bytes: 8 * 1024,
             budget: Duration::from_secs(3),
@@ -46,9 +49,16 @@ impl Default for Schema {
 }
 
 impl Schema {
+    /// The defaults for a question, which has more room because it wastes less.
+    pub(crate) fn about(about: String) -> Self {
+        let defaults = Self::default();
+        let max_bytes = defaults.max_bytes * if about.trim().is_empty() { 1 } else { 2 };
+        Self { about, max_bytes, ..defaults }
+    }
+
     /// Reads the overview.
     pub async fn run(&self, database: &Database, call: &Call) -> Result<Overview> {
-        let patterns = Patterns::new(&self.patterns)?;
+        let (patterns, topic) = (Patterns::new(&self.patterns)?, Topic::new(&self.about)?);
         if (1..MIN_MAX_BYTES).contains(&self.max_bytes) {
             return Err(Error::usage("no overview fits in less than 1 KiB")
                 .with_hint(Hint::RaiseOverviewSize));
@@ -56,6 +66,7 @@ impl Schema {
         let (budget, notes) = (call.part(self.budget), Notes::load(self.notes.as_deref()));
         let wanted = Wanted {
             patterns: &patterns,
+            topic: topic.as_ref(),
             budget: (self.values && !database.traits().no_values).then_some(&budget),
             max_bytes: (self.max_bytes > 0).then_some(self.max_bytes),
             notes: &notes,

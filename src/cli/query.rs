@@ -75,6 +75,9 @@ pub struct Args {
     /// Overwrite a file that ctxd-skill did not write
     #[arg(long)]
     force: bool,
+    /// Do not repeat the team's notes on the tables that the SQL names
+    #[arg(long)]
+    no_notes: bool,
     /// The most rows to print inline [default: 100]
     #[arg(long, value_name = "N")]
     inline_rows: Option<u64>,
@@ -208,12 +211,15 @@ impl TryFrom<Args> for Query {
 
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     let (time, output) = (args.limits.time, Output { expanded: args.expanded, ..context.output });
+    let shows_notes = !args.no_notes;
     let query = Query { corpus: context.usual_corpus(), ..Query::try_from(args)? };
     if context.output.json && query.output.destination == Destination::Stdout {
         let error = Error::usage("--json prints one object, so it cannot stream with -o -");
         return Err(error.with_hint("stream JSON with -o - --format jsonl").into());
     }
-    execute(query, &context.database(Access::Guest)?, &time.start()?, output).await
+    let database = context.database(Access::Guest)?;
+    let query = Query { notes: notes::locate(&database).filter(|_| shows_notes), ..query };
+    execute(query, &database, &time.start()?, output).await
 }
 
 /// Runs `query` with a progress line, and prints what it gives.
@@ -223,7 +229,7 @@ pub async fn execute(
     call: &Call,
     output: Output,
 ) -> anyhow::Result<()> {
-    let query = Query { names_types: output.json, notes: notes::locate(database), ..query };
+    let query = Query { names_types: output.json, ..query };
     let work = query.answer(database, call);
     let answered = match query.output.destination {
         // The line would mix with the rows, or with what the next command in the pipe prints.

@@ -15,6 +15,7 @@ use crate::control::Call;
 use crate::db::Access;
 use crate::display::{count, size};
 use crate::render::slices::{change, describe, line};
+use crate::schema::notes;
 use crate::slice::{Kept, Retention, SliceFolder};
 
 /// See where a result file came from, run its query again, or remove it
@@ -97,7 +98,7 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
             };
             let before = Kept::inspect(&path, &call)?.0;
             let (mut query, database) = slices::refresh(&before, usual)?;
-            query.output.force = force;
+            (query.output.force, query.notes) = (force, notes::locate(&database));
             query::execute(limits.apply(query), &database, &call, output).await?;
             if !output.json {
                 output.note(change(&before, &Kept::inspect(&path, &call)?.0));

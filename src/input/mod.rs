@@ -5,5 +5,5 @@ mod table;
 mod text;
 
 pub use sql::read_sql;
-pub use table::{Source, Table, With, load};
+pub use table::{Source, Table, With, date, load};
 pub use text::decode;

@@ -30,7 +30,7 @@ use crate::error::{Error, ErrorCode, Result};
 use crate::hint::Hint;
 use crate::render::Voice;
 
-const ON_TABLES: &str = "Call schema first: it says what a row is, how tables join, how values are spelled and where the \
+const ON_TABLES: &str = "Call schema first, with the nouns of your questions in about: it says what a row is, how tables join, how values are spelled and where the \
     traps are. Then ask everything in one query call, as several statements. Act on each caution. Count and \
     compare in SQL. A large result comes back as a path, which read_slice pages through.";
 const ON_DOCUMENTS: &str = "For tracked documents, grep first and then read around the match.";

@@ -11,8 +11,10 @@ pub(crate) mod placing;
 pub(crate) mod privacy;
 pub(crate) mod profile;
 pub(crate) mod spelling;
+mod topic;
 pub(crate) mod words;
 
 pub use overview::Overview;
 pub(crate) use overview::{Wanted, overview};
 pub(crate) use pattern::{Miss, Patterns};
+pub(crate) use topic::{Focus, Topic};

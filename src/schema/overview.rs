@@ -12,6 +12,7 @@ use super::pattern::{Miss, Patterns};
 use super::placing::{Note, place};
 use super::profile::Side;
 use super::profile::{Trap, Unread, profile};
+use super::topic::{Focus, Topic};
 use crate::control::Call;
 use crate::db::Source;
 use crate::display::{count, listing};
@@ -24,9 +25,12 @@ const SOURCES: &str = include_str!("../../sql/schema/sources.sql");
 const MIN_TABLE_BYTES: usize = 64;
 /// How many tables are looked through for the other end of a join.
 const MAX_NEIGHBOURS: usize = 200;
+/// The notes on tables that a question leaves aside are still shown, while they are no longer than this.
+const ASIDE_NOTE_BYTES: usize = 1000;
 
 pub struct Wanted<'a> {
     pub patterns: &'a Patterns,
+    pub topic: Option<&'a Topic>,
     /// Ends the reading of rows. With none, nothing comes from the rows, not even through statistics.
     pub budget: Option<&'a Call>,
     pub max_bytes: Option<usize>,
@@ -58,12 +62,18 @@ pub struct Overview {
     pub(crate) folds: Vec<Fold>,
     #[serde(skip)]
     pub(crate) undescribed: Vec<Relation>,
+    /// The tables that have nothing to do with the question.
+    #[serde(skip)]
+    pub(crate) aside: Vec<Relation>,
+    /// Those that it would be a mistake to answer it from.
+    #[serde(skip)]
+    pub(crate) copies: Vec<Relation>,
     /// How many relations were chosen, and how many of those are empty.
     #[serde(skip)]
     pub(crate) totals: (usize, usize),
-    /// By table, the columns that a pattern asked for.
+    /// By table, the columns that a pattern or a question asked for.
     #[serde(skip)]
-    pub(crate) focus: HashMap<u32, HashSet<String>>,
+    pub(crate) focus: HashMap<u32, Focus>,
     #[serde(skip)]
     pub(crate) is_narrowed: bool,
     /// Whether nothing named a database.
@@ -82,7 +92,7 @@ pub struct Function {
 }
 
 pub async fn overview(catalog: Catalog<'_>, wanted: Wanted<'_>) -> Result<Overview> {
-    let Wanted { patterns, budget, max_bytes, notes } = wanted;
+    let Wanted { patterns, topic, budget, max_bytes, notes } = wanted;
     let (server, all) = catalog.survey().await?;
     let placed = place(catalog, notes, &all).await?;
     let mut overview = Overview {
@@ -99,6 +109,8 @@ pub async fn overview(catalog: Catalog<'_>, wanted: Wanted<'_>) -> Result<Overvi
         stale_notes: placed.stale,
         folds: Vec::new(),
         undescribed: Vec::new(),
+        aside: Vec::new(),
+        copies: Vec::new(),
         totals: (0, 0),
         focus: HashMap::new(),
         is_fallback: catalog.database.source() == Source::Default,
@@ -113,8 +125,9 @@ pub async fn overview(catalog: Catalog<'_>, wanted: Wanted<'_>) -> Result<Overvi
             (chosen, overview.folds) = fold(chosen);
         }
         // A table that the team wrote about matters, whatever its size.
-        chosen.sort_by_key(|it| {
-            (!placed.on_tables.contains_key(&it.oid), std::cmp::Reverse(weight(it)))
+        chosen.sort_by_cached_key(|it| {
+            let is_meant = topic.is_some_and(|topic| topic.touches(&it.name));
+            (!is_meant, !placed.on_tables.contains_key(&it.oid), std::cmp::Reverse(weight(it)))
         });
         overview.undescribed = chosen.split_off(chosen.len().min(room));
     }
@@ -140,6 +153,9 @@ pub async fn overview(catalog: Catalog<'_>, wanted: Wanted<'_>) -> Result<Overvi
     }
     overview.tables = tables;
     overview.add_comments(catalog).await?;
+    if let Some(topic) = topic {
+        overview.keep_to(topic.choose(&overview.tables, &overview.team_notes));
+    }
     overview.add_logic(catalog).await?;
     Ok(overview)
 }
@@ -181,6 +197,7 @@ impl Overview {
             self.functions =
                 catalog.read(FUNCTIONS, &[(&patterns.plain(), Type::TEXT_ARRAY)]).await?;
         }
+        let mut focus = HashMap::<_, HashSet<_>>::new();
         for miss in misses {
             let is_function = self.functions.iter().any(|it| miss.names(&it.schema, &it.name));
             let columns = miss.columns(all, catalog.columns_matching(&miss.column_regex()).await?);
@@ -188,11 +205,31 @@ impl Overview {
                 self.unmatched.push(miss);
             }
             for (oid, column) in columns.into_iter().filter(|(oid, _)| !chosen.contains(oid)) {
-                self.focus.entry(oid).or_default().insert(column);
+                focus.entry(oid).or_default().insert(column);
             }
         }
-        chosen.extend(self.focus.keys());
+        chosen.extend(focus.keys());
+        self.focus = focus.into_iter().map(|(oid, columns)| (oid, Focus::Only(columns))).collect();
         Ok(all.iter().filter(|it| chosen.contains(&it.oid)).cloned().collect())
+    }
+
+    /// Sets aside the tables that a question does not need.
+    fn keep_to(&mut self, focus: HashMap<u32, Focus>) {
+        if focus.is_empty() {
+            return self.notes.push("no table has those words, so all are shown".to_owned());
+        }
+        let is_aside = |it: &mut Table| !focus.contains_key(&it.relation.oid);
+        let aside = Vec::from_iter(self.tables.extract_if(.., is_aside));
+        let notes = Vec::from_iter(aside.iter().flat_map(|table| table.team_notes.clone()));
+        if notes.iter().map(|note| note.text.len()).sum::<usize>() <= ASIDE_NOTE_BYTES {
+            self.team_notes.extend(notes);
+        }
+        let (copies, others): (Vec<_>, Vec<_>) =
+            aside.into_iter().partition(|table| table.findings.is_stopped_copy());
+        self.copies = copies.into_iter().map(|table| table.relation).collect();
+        let relations = others.into_iter().map(|table| table.relation);
+        self.aside = relations.chain(self.undescribed.drain(..)).collect();
+        self.focus.extend(focus);
     }
 
     /// Says which of the shown tables were not read, and returns those that are gone.

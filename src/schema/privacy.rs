@@ -79,7 +79,22 @@ const PEOPLE: &[&str] = &[
     "recipient",
     "guest",
     "holder",
+    "agent",
+    "rep",
+    "manager",
+    "driver",
+    "teacher",
+    "instructor",
+    "doctor",
+    "nurse",
+    "engineer",
+    "technician",
+    "worker",
+    "applicant",
+    "candidate",
 ];
+/// Tables whose `value` is a password in one row and a time-out in the next.
+const SETTINGS: &[&str] = &["setting", "config", "configuration", "secret", "credential"];
 /// Words that mark a table as a copy, and say nothing of what it holds.
 const COPIES: &[&str] = &[
     "export", "import", "copy", "backup", "bak", "old", "new", "tmp", "archive", "history",
@@ -125,6 +140,9 @@ impl Privacy {
                 Self::Closed
             }
             [.., kind, "address" | "addr"] if CONTACTS.contains(kind) => Self::Closed,
+            [.., "value" | "val"] if noun(table).iter().any(|it| is_in(it, SETTINGS)) => {
+                Self::Closed
+            }
             [.., last] if PERSONAL.contains(last) => Self::Personal,
             [.., whose, "name"] if is_in(whose, PEOPLE) => Self::Personal,
             ["name" | "login"] | ["display", "name"]

@@ -11,18 +11,23 @@ use crate::schema::notes;
 
 /// Profile the tables in one call: keys, joins, values, date ranges, traps and the team's notes
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  ctxd-skill schema\n  ctxd-skill schema invoice 'sales.*'")]
+#[command(
+    after_help = "Example:\n  ctxd-skill schema\n  ctxd-skill schema --about 'refunds by country'\n  ctxd-skill schema invoice 'sales.*'"
+)]
 pub struct Args {
     /// A table, a schema, a glob, a part of a name, a column or a function; matches are shown in more detail
     #[arg(value_name = "PATTERN")]
     patterns: Vec<String>,
+    /// A question, or its nouns: show the tables that it needs in full, and only name the others
+    #[arg(short, long, value_name = "WORDS")]
+    about: Option<String>,
     /// Leave out everything that comes from the rows: values, ranges, NULL shares and JSON keys
     #[arg(long)]
     no_values: bool,
     /// How long rows may be read for; 0 reads only the catalog and statistics [default: 3s]
     #[arg(long, value_name = "TIME", value_parser = duration)]
     budget: Option<std::time::Duration>,
-    /// Drop detail until the text fits this size; 0 for no limit. JSON is always whole [default: 8KiB]
+    /// Drop detail until the text fits this size; 0 for no limit. JSON is always whole [default: 8KiB, or 16KiB with --about]
     #[arg(long, value_name = "SIZE")]
     max_bytes: Option<ByteSize>,
     #[command(flatten)]
@@ -32,7 +37,7 @@ pub struct Args {
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     let output = context.output;
     let database = context.database(Access::Guest)?;
-    let defaults = Schema::default();
+    let defaults = Schema::about(args.about.unwrap_or_default());
     let max_bytes = args.max_bytes.map_or(defaults.max_bytes, |size| size.0 as usize);
     let request = Schema {
         patterns: args.patterns,
@@ -40,6 +45,7 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
         budget: args.budget.unwrap_or(defaults.budget),
         notes: notes::locate(&database),
         max_bytes: if output.json { 0 } else { max_bytes },
+        ..defaults
     };
     let overview = request.run(&database, &args.time_limit.start()?).await?;
     Ok(output.result(&overview, overview.text(Voice::Flags))?)

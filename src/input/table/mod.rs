@@ -8,7 +8,7 @@
 mod array;
 mod column;
 mod convert;
-mod date;
+pub mod date;
 mod grid;
 mod header;
 mod layout;

@@ -36,6 +36,9 @@ pub enum Layout {
 
 #[derive(Deserialize, JsonSchema)]
 pub struct SchemaArguments {
+    /// The nouns of your questions, to see the tables that they need in full
+    #[serde(default)]
+    pub about: String,
     /// Tables, schemas, globs, columns or functions to show in more detail
     #[serde(default)]
     pub patterns: Vec<String>,

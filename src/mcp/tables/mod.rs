@@ -80,7 +80,7 @@ impl Tables {
         Parameters(arguments): Parameters<SchemaArguments>,
         Extension(call): Extension<Call>,
     ) -> CallToolResult {
-        let defaults = Schema::default();
+        let defaults = Schema::about(arguments.about);
         let request = Schema {
             patterns: arguments.patterns,
             values: self.template.values,

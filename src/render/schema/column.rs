@@ -1,16 +1,10 @@
 //! One column, in each of the lengths that it can be shown in.
 
-use crate::display::{count, percent, shorten};
+use super::contents::{HANDFUL, contents, enumeration, is_category, value};
+use crate::display::percent;
 use crate::schema::catalog::{Column, Family, Table};
-use crate::schema::profile::{Join, JsonField, Profile};
+use crate::schema::profile::{Join, MAX_CHAIN, Profile};
 use crate::schema::words::Name;
-
-/// A column with up to this many values has them all shown at once.
-const HANDFUL: usize = 8;
-const SEVERAL: usize = 40;
-/// A table this narrow is a list of names, which are worth showing though none recurs.
-const LOOKUP_COLUMNS: usize = 4;
-const MAX_VALUE_BYTES: usize = 40;
 
 const SHORT_TYPES: &[(&str, &str)] = &[
     ("character varying", "varchar"),
@@ -36,6 +30,8 @@ pub enum Role {
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub enum Length {
     Name,
+    /// With its type and joins, where its values are shown elsewhere.
+    Typed,
     /// With its type and what it holds.
     Telling,
     /// With several values where it has more than a handful.
@@ -61,42 +57,20 @@ pub fn role(table: &Table, column: &Column) -> Role {
     }
 }
 
-fn is_grain(table: &Table, column: &Column) -> bool {
-    table.findings.grain.as_deref() == Some(std::slice::from_ref(&column.name))
+/// Whether its values follow no form that a query would have to know.
+pub fn is_prose(column: &Column) -> bool {
+    let has_form =
+        |it: &Profile| !it.forms.is_empty() || !it.items.is_empty() || it.text_dates.is_some();
+    !column.profile.as_ref().is_some_and(has_form)
 }
 
-/// Whether the values are every integer of their range, which then says as much as a list.
-fn is_run(profile: &Profile) -> bool {
-    let ends = profile.range.iter().flatten().filter_map(|end| end.parse::<i128>().ok());
-    matches!(Vec::from_iter(ends)[..], [low, high] if high.abs_diff(low) == profile.values.len() as u128 - 1)
+fn is_grain(table: &Table, column: &Column) -> bool {
+    table.findings.grain.as_deref() == Some(std::slice::from_ref(&column.name))
 }
 
 /// Such a range helps to recognize the ids elsewhere, where one from 1 says nothing.
 fn starts_late(profile: &Profile) -> bool {
     profile.exact && profile.range.as_ref().is_some_and(|[low, _]| low.len() > 2)
-}
-
-fn is_category(table: &Table, column: &Column, profile: &Profile) -> bool {
-    match column.family {
-        _ if profile.values.is_empty() => false,
-        Family::Number => {
-            profile.repeats && profile.values.len() <= if is_run(profile) { 3 } else { HANDFUL }
-        }
-        // Sentences, of which examples say enough.
-        _ if profile.values.len() > HANDFUL
-            && profile.values.iter().map(String::len).sum::<usize>()
-                > profile.values.len() * MAX_VALUE_BYTES * 3 / 4 =>
-        {
-            false
-        }
-        Family::Boolean => true,
-        _ => {
-            profile.repeats
-                || profile.values.len() <= HANDFUL
-                || profile.counts.as_ref().is_some_and(|it| it.len() <= SEVERAL / 2 && it[0] > 2)
-                || table.definition.columns.len() <= LOOKUP_COLUMNS
-        }
-    }
 }
 
 pub fn text(table: &Table, column: &Column, length: Length) -> String {
@@ -108,10 +82,13 @@ pub fn text(table: &Table, column: &Column, length: Length) -> String {
     let profile = column.profile.as_ref();
     let is_key = is_grain(table, column);
     let contents = match profile {
+        _ if length == Length::Typed => None,
         Some(it)
             if !arrows.is_empty()
                 && (column.family == Family::Number
-                    || length < Length::Close && !(1..=HANDFUL).contains(&it.values.len())) =>
+                    || length < Length::Close
+                        && !((1..=HANDFUL).contains(&it.values.len())
+                            && it.values[0].len() < 16)) =>
         {
             None
         }
@@ -147,7 +124,8 @@ pub fn text(table: &Table, column: &Column, length: Length) -> String {
     words.extend(
         (length == Length::Close && !column.nullable && !is_key).then(|| "not null".to_owned()),
     );
-    words.extend(profile.and_then(|profile| gaps(profile, is_list)));
+    let counted = profile.filter(|_| length != Length::Typed);
+    words.extend(counted.and_then(|profile| gaps(profile, is_list)));
     words.join(" ")
 }
 
@@ -158,7 +136,8 @@ fn arrows(table: &Table, column: &Column) -> Vec<(String, String)> {
     let most = place.and_then(|at| table.findings.most_per_value.get(at)).filter(|&&most| most > 0);
     let declared = table.definition.foreign_keys.iter().filter(|key| is_alone(&key.columns));
     let declared = declared.map(|key| {
-        (super::line::arrow(key), most.map_or(String::new(), |most| format!(" (≤{most} each)")))
+        let parts = most.map(|most| format!("≤{most} each")).into_iter();
+        (super::line::arrow(key), in_brackets(parts.chain(chain(table, &key.columns)).collect()))
     });
     let inferred = table.findings.inferred_joins.iter().filter(|join| is_alone(&join.columns));
     let inferred = inferred.map(|join| {
@@ -195,129 +174,22 @@ pub fn evidence(join: &Join, table: &Table) -> String {
             ));
         }
     }
+    parts.extend(chain(table, &join.columns));
+    in_brackets(parts)
+}
+
+/// Whether one step along a join to the same table reaches the end.
+fn chain(table: &Table, columns: &[String]) -> Option<String> {
+    let [column] = columns else { return None };
+    Some(match *table.findings.chains.get(column)? {
+        1 => "no chains".to_owned(),
+        steps @ ..=MAX_CHAIN => format!("chains of up to {steps}"),
+        _ => "long chains or loops".to_owned(),
+    })
+}
+
+fn in_brackets(parts: Vec<String>) -> String {
     if parts.is_empty() { String::new() } else { format!(" ({})", parts.join("; ")) }
-}
-
-fn contents(table: &Table, column: &Column, profile: &Profile, length: Length) -> Option<String> {
-    let about = if profile.exact { "" } else { "~" };
-    if column.family == Family::Json {
-        return (!profile.json_fields.is_empty()).then(|| json(profile, length));
-    }
-    if is_category(table, column, profile)
-        || length == Length::Close
-            && (column.family != Family::Number || profile.values.len() <= HANDFUL)
-            && profile.repeats
-            && !profile.values.is_empty()
-    {
-        return Some(list(profile, length));
-    }
-    if let Some([low, high]) = &profile.range {
-        let about = if profile.exact_range { "" } else { "~" };
-        return Some(match (low.split_once(' '), high.split_once(' ')) {
-            (Some((first, _)), Some((last, _)))
-                if first != last && length < Length::Close && !low.ends_with("BC") =>
-            {
-                format!("{about}{first}..{last}")
-            }
-            _ if low == high => format!("{about}{}", shorten(low, MAX_VALUE_BYTES)),
-            _ => format!(
-                "{about}{}..{}",
-                shorten(low, MAX_VALUE_BYTES),
-                shorten(high, MAX_VALUE_BYTES)
-            ),
-        });
-    }
-    let shown = match length {
-        Length::Close => 3,
-        _ if profile.masked => 1,
-        _ => 2,
-    };
-    let examples = Vec::from_iter(
-        profile.examples.iter().take(shown).map(|it| format!("'{}'", it.replace('\'', "''"))),
-    );
-    let is_each_own = table.findings.rows_exact
-        && profile
-            .seen
-            .zip(table.relation.estimated_rows)
-            .is_some_and(|(seen, rows)| seen + profile.nulls == rows);
-    let distinct =
-        profile.seen.filter(|&seen| seen > 0 && (profile.exact || profile.repeats) && !is_each_own);
-    let mut words = Vec::from_iter(distinct.map(|seen| format!("{about}{}", count(seen, "value"))));
-    words.extend((!examples.is_empty()).then(|| {
-        format!("{} {}", if profile.masked { "like" } else { "e.g." }, examples.join(" "))
-    }));
-    (!words.is_empty()).then(|| words.join(" "))
-}
-
-/// `{a 12, b 3}`, with counts where values recur.
-fn list(profile: &Profile, length: Length) -> String {
-    let total = (profile.distinct.unwrap_or(0) as usize).max(profile.values.len());
-    let shown = match length {
-        _ if total <= HANDFUL => HANDFUL,
-        Length::Name | Length::Telling => HANDFUL / 2,
-        Length::Full if total > SEVERAL => HANDFUL,
-        Length::Full | Length::Close => usize::MAX,
-    };
-    let item = |(at, text): (usize, &String)| match &profile.counts {
-        _ if profile.counts.as_ref().is_some_and(|counts| counts[0] == 1) => value(text),
-        Some(counts) => format!("{} {}", value(text), counts[at]),
-        None if profile.shares[at] > 0.0 => {
-            format!("{} ~{}", value(text), percent(profile.shares[at]))
-        }
-        None => value(text),
-    };
-    let mut items: Vec<_> = profile.values.iter().enumerate().take(shown).map(item).collect();
-    if items.len() < total {
-        items.push(format!("… {}{total} in all", if profile.exact { "" } else { "~" }));
-    }
-    format!("{{{}}}", items.join(", "))
-}
-
-/// The labels that rows have, and then those that none was seen to have.
-fn enumeration(labels: &[String], profile: Option<&Profile>, length: Length) -> String {
-    let shown = if length == Length::Telling { 2 * HANDFUL } else { usize::MAX };
-    let counted = profile.filter(|it| {
-        it.repeats && !it.values.is_empty() && it.values.iter().all(|value| labels.contains(value))
-    });
-    let Some(profile) = counted else {
-        let more = (labels.len() > shown).then(|| "…".to_owned());
-        return format!(
-            "{{{}}}",
-            Vec::from_iter(labels.iter().take(shown).map(|it| value(it)).chain(more)).join(",")
-        );
-    };
-    let unused = labels.iter().filter(|label| !profile.values.contains(label)).take(shown);
-    let unused = String::from_iter(
-        unused.map(|label| format!(", {} {}0", value(label), if profile.exact { "" } else { "~" })),
-    );
-    format!("{}{unused}}}", list(profile, length).trim_end_matches('}'))
-}
-
-/// `{region=eu|us, retry 75%}`.
-fn json(profile: &Profile, length: Length) -> String {
-    let shown = match length {
-        Length::Name | Length::Telling => HANDFUL,
-        Length::Full => SEVERAL / 2,
-        Length::Close => usize::MAX,
-    };
-    let field = |field: &JsonField| {
-        let mut text = value(&field.path);
-        if !field.values.is_empty() {
-            text +=
-                &format!("={}", Vec::from_iter(field.values.iter().map(|it| value(it))).join("|"));
-        } else if field.kinds != ["string"] {
-            text += &format!(":{}", field.kinds.join("|"));
-        }
-        if field.share < 1.0 {
-            text += &format!(" {}{}", if profile.exact { "" } else { "~" }, percent(field.share));
-        }
-        text
-    };
-    let more = (profile.json_fields.len() > shown).then(|| "…".to_owned());
-    format!(
-        "{{{}}}",
-        Vec::from_iter(profile.json_fields.iter().take(shown).map(field).chain(more)).join(", ")
-    )
 }
 
 /// NULL, and `''` unless it is listed among the values.
@@ -333,20 +205,6 @@ fn gaps(profile: &Profile, is_list: bool) -> Option<String> {
         .then(|| format!("{about}{} ''", percent(profile.empty_share)));
     let gaps = Vec::from_iter(nulls.into_iter().chain(empties));
     (!gaps.is_empty()).then(|| format!("[{}]", gaps.join(", ")))
-}
-
-/// Quoted where it would otherwise be misread, as one with a comma or a trailing space would.
-fn value(text: &str) -> String {
-    let text = shorten(text, MAX_VALUE_BYTES);
-    if text.is_empty()
-        || text.trim() != text
-        || text.contains([',', '{', '}', '\'', '|'])
-        || text.contains("  ")
-    {
-        format!("'{}'", text.replace('\'', "''"))
-    } else {
-        text.into_owned()
-    }
 }
 
 fn type_name(column: &Column, length: Length) -> String {

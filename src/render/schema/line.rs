@@ -3,10 +3,12 @@
 //! Each further column of a kind is worth less than the one before. So when room is short every
 //! table keeps its first joins, dates and categories, and none keeps its tenth.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::column::{self, Length, Role};
-use crate::display::{count, one_line, shorten, size};
+use super::contents::{lists_all, value};
+use crate::display::{count, literal, one_line, shorten, size};
+use crate::schema::Focus;
 use crate::schema::catalog::{ForeignKey, Index, Kind, Table};
 use crate::schema::placing::Note;
 use crate::schema::profile::Trap;
@@ -18,10 +20,12 @@ pub const USUAL: f64 = 1.0;
 const CLOSE: f64 = 0.9;
 const COMMENT: f64 = 40.0;
 const LONG_TEXT: f64 = 8.0;
+const ROWS: f64 = 10.0;
 const INDEXES: f64 = 4.0;
 
 /// So few names cost less than the call that would ask for them.
 const FEW_COLUMNS: usize = 3;
+const ROWS_BYTES: usize = 1000;
 const SHORT_TEXT_BYTES: usize = 240;
 const LONG_TEXT_BYTES: usize = 4000;
 const SIZE_WORTH_SAYING: u64 = 10_000_000;
@@ -46,33 +50,43 @@ fn worth(role: Role, nth: usize, place: usize) -> [f64; 3] {
 }
 
 /// The lines, and whether they leave something out with no `…` to show it.
-/// `focus` has the columns that were asked for, if only some were.
-pub fn table(table: &Table, bar: f64, focus: Option<&HashSet<String>>) -> (String, bool) {
+pub fn table(table: &Table, bar: f64, focus: Option<&Focus>) -> (String, bool) {
     let (definition, mut seen) = (&table.definition, HashMap::new());
     // What a copy holds is said of its original.
-    let is_copy = bar >= USUAL && table.findings.cautions.iter().any(Trap::is_stopped_copy);
+    let is_copy = bar >= USUAL && table.findings.is_stopped_copy();
     let (mut lengths, mut is_partial) = (Vec::new(), bar > COMMENT);
+    let is_chief = matches!(focus, Some(Focus::Chiefly(_)));
+    let rows = (is_chief && ROWS >= bar).then(|| rows(table)).flatten();
     for (place, column) in definition.columns.iter().enumerate() {
         let role = column::role(table, column);
         let nth = seen.entry(role).and_modify(|nth| *nth += 1).or_insert(0);
         let [name, telling, full] = worth(role, *nth, place);
         is_partial |= telling < bar && !is_copy;
-        lengths.push(match focus.map(|focus| focus.contains(&column.name)) {
-            Some(true) if bar <= LONG_TEXT => Some(Length::Close),
-            Some(true) => Some(Length::Telling),
-            Some(false) => (name >= bar).then_some(Length::Name),
-            None if is_copy && name >= bar => Some(Length::Name),
-            None if CLOSE >= bar => Some(Length::Close),
-            None if full >= bar => Some(Length::Full),
-            None if telling >= bar => Some(Length::Telling),
-            None => {
+        let usual = match () {
+            () if is_copy && name >= bar => Some(Length::Name),
+            () if CLOSE >= bar => Some(Length::Close),
+            () if full >= bar => Some(Length::Full),
+            () if telling >= bar => Some(Length::Telling),
+            () => {
                 (name >= bar || column.comment.is_some() && COMMENT >= bar).then_some(Length::Name)
             }
+        };
+        lengths.push(match focus {
+            _ if rows.is_some() => Some(Length::Typed),
+            Some(Focus::Only(meant) | Focus::Chiefly(meant)) if meant.contains(&column.name) => {
+                usual.max(Some(if LONG_TEXT >= bar { Length::Full } else { Length::Telling }))
+            }
+            Some(Focus::Only(_)) => (name >= bar).then_some(Length::Name),
+            Some(Focus::Chiefly(_)) if role == Role::Other && column::is_prose(column) => {
+                usual.min(Some(Length::Typed))
+            }
+            Some(Focus::Chiefly(_)) => usual.min(Some(Length::Telling)),
+            None => usual,
         });
     }
     let are_few_left = lengths.iter().filter(|length| length.is_none()).count() <= FEW_COLUMNS;
     let mut columns = Vec::new();
-    for (column, length) in definition.columns.iter().zip(lengths) {
+    for (column, length) in definition.columns.iter().zip(&lengths) {
         let Some(length) = length.or(are_few_left.then_some(Length::Name)) else { continue };
         let words = [column::text(table, column, length)]
             .into_iter()
@@ -85,11 +99,23 @@ pub fn table(table: &Table, bar: f64, focus: Option<&HashSet<String>>) -> (Strin
     let mut parts = vec![format!("{}: {}", heading(table, bar), columns.join(", "))];
     parts.extend(across_columns(table, bar));
 
-    let mut lines = vec![parts.join("; ")];
-    let traps = table.findings.cautions.iter().filter(|trap| !(is_copy && trap.is_about_values()));
+    let mut lines = Vec::from_iter([parts.join("; ")].into_iter().chain(rows));
+    let has_no_values = is_copy || bar >= USUAL && matches!(focus, Some(Focus::Only(_)));
+    // A question's profile is read closely, so a whole list of values says how they are spelled.
+    let is_listed = |trap: &Trap| {
+        definition.columns.iter().zip(&lengths).any(|(column, length)| {
+            trap.is_spelling_of(column) && length.is_some_and(|it| lists_all(column, it))
+        })
+    };
+    let traps =
+        table.findings.cautions.iter().filter(|trap| {
+            !(has_no_values && trap.is_about_values() || is_chief && is_listed(trap))
+        });
     lines.extend(traps.map(|trap| format!("  ! {}", trap.message)));
     lines.extend(table.team_notes.iter().map(|it| format!("  {}", note(it, text_bytes(bar) * 2))));
-    if let Some(logic) = table.logic.as_ref().filter(|_| focus.is_none() && LONG_TEXT >= bar) {
+    if let Some(logic) =
+        table.logic.as_ref().filter(|_| !matches!(focus, Some(Focus::Only(_))) && LONG_TEXT >= bar)
+    {
         let source = logic.source.iter().map(|source| format!("source: {source}"));
         let all = source.chain(logic.checks.iter().chain(&logic.triggers).cloned());
         lines.extend(all.map(|text| {
@@ -98,6 +124,19 @@ pub fn table(table: &Table, bar: f64, focus: Option<&HashSet<String>>) -> (Strin
     }
     is_partial |= bar > INDEXES && table.relation.estimated_rows >= Some(INDEXED_ROWS);
     (Vec::from_iter(lines.iter().map(|line| one_line(line))).join("\n"), is_partial)
+}
+
+/// A tiny table says most as its rows, since they tell which values go together.
+fn rows(table: &Table) -> Option<String> {
+    let cell = |cell: &Option<String>| match cell.as_deref() {
+        None => "NULL".to_owned(),
+        Some(text) if text == "NULL" || text.contains(';') => literal(text),
+        Some(text) => value(text),
+    };
+    let row = |row: &Vec<Option<String>>| Vec::from_iter(row.iter().map(cell)).join("|");
+    let rows = Vec::from_iter(table.findings.rows.iter().map(row));
+    Some(format!("  rows: {}", rows.join("; ")))
+        .filter(|it| rows.len() > 1 && it.len() <= ROWS_BYTES)
 }
 
 fn heading(table: &Table, bar: f64) -> String {

@@ -1,6 +1,7 @@
 //! The overview as text: all that is worth more than a bar, which is set as low as the limit allows.
 
 mod column;
+mod contents;
 mod line;
 mod names;
 
@@ -98,6 +99,10 @@ impl Overview {
                 count(unshown.len() as u64, "table"),
                 names::list(&unshown, limit / 4)
             ));
+        }
+        for (label, tables) in [("stopped copies", &self.copies), ("other tables", &self.aside)] {
+            let names = names::bare(tables, limit / 8);
+            lines.extend((!tables.is_empty()).then(|| format!("{label}: {names}")));
         }
         lines.extend(
             self.notes.iter().map(|note| shorten(&one_line(note), limit / 16).into_owned()),

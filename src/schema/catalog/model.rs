@@ -76,11 +76,14 @@ pub struct Table {
 impl Table {
     /// The places of the columns of each declared key, the primary one first.
     pub fn unique_columns(&self) -> impl Iterator<Item = Vec<usize>> {
-        let Definition { columns, indexes, .. } = &self.definition;
-        let place = |name: &String| columns.iter().position(|column| column.sql_name == *name);
-        let mut keys: Vec<_> = indexes.iter().filter(|index| index.is_key()).collect();
+        let mut keys: Vec<_> = self.definition.indexes.iter().filter(|it| it.is_key()).collect();
         keys.sort_by_key(|key| (!key.primary, key.columns.len()));
-        keys.into_iter().filter_map(move |key| key.columns.iter().map(place).collect())
+        keys.into_iter().filter_map(|key| key.columns.iter().map(|it| self.place(it)).collect())
+    }
+
+    /// The place of the column that a query writes so.
+    pub fn place(&self, sql_name: &str) -> Option<usize> {
+        self.definition.columns.iter().position(|column| column.sql_name == sql_name)
     }
 
     /// The declared key that every row has a value for.

@@ -1,9 +1,11 @@
-//! Traps in time: a date that stands for "none", and a number whose sign changed on some day.
+//! Traps in time: a date that stands for "none", and a sign or a label that changed on some day.
+
+use std::collections::BTreeMap;
 
 use super::read::Sample;
 use super::traps::Trap;
 use super::values::Values;
-use crate::display::count;
+use crate::display::{count, literal};
 use crate::schema::catalog::{Column, Table};
 use crate::schema::privacy::Privacy;
 
@@ -18,6 +20,7 @@ const PLACEHOLDERS: [Day; 9] =
 const MIN_GAP: Day = 50000;
 const MIN_ROWS: u64 = 12;
 const MAX_COLUMNS: usize = 8;
+const MAX_LABELS: usize = 20;
 
 pub fn day(text: &[u8]) -> Day {
     match *text {
@@ -55,9 +58,18 @@ pub fn traps(table: &Table, sample: &Sample) -> Vec<Trap> {
     let changes = signed.into_iter().filter_map(|number| {
         Some(("changed_sign", times.iter().find_map(|&time| change(number, time))?))
     });
+    let labelled = open(|values| {
+        !values.prints.is_empty()
+            && values.integers == 0
+            && values.days.is_empty()
+            && (2..=MAX_LABELS).contains(&values.counted.len())
+    });
+    let renamings = labelled
+        .into_iter()
+        .filter_map(|label| Some(("renamed_value", renaming(label, *times.first()?)?)));
     let basis = if sample.is_whole { "" } else { "in a sample, " };
     let trap = |(code, message)| Trap { code, message: format!("{basis}{message}") };
-    placeholders.chain(changes).map(trap).collect()
+    placeholders.chain(changes).chain(renamings).map(trap).collect()
 }
 
 fn lone((column, values): (&Column, &Values)) -> Option<String> {
@@ -95,4 +107,37 @@ fn change(
             text(from)
         )
     })
+}
+
+/// A label that ends on the day on which another starts, or the day before.
+fn renaming(
+    (label, values): (&Column, &Values),
+    (time, times): (&Column, &Values),
+) -> Option<String> {
+    let mut spans = BTreeMap::new();
+    for (print, &day) in values.prints.iter().zip(&times.days).filter(|(_, day)| **day != NO_DAY) {
+        let (rows, first, last) = spans.entry(print).or_insert((0, day, day));
+        (*rows, *first, *last) = (*rows + 1, day.min(*first), day.max(*last));
+    }
+    let spans = spans.into_iter().filter_map(|(print, (rows, first, last))| {
+        let name = &*values.counted.get(print)?.0;
+        // Terms and versions follow one another by design.
+        let is_word = !name.contains(|c: char| c.is_ascii_digit());
+        (is_word && rows >= MIN_ROWS && first < last).then_some((name, first, last))
+    });
+    let spans = Vec::from_iter(spans);
+    let is_next = |last: Day, first: Day| {
+        let tomorrow = text(last).parse::<jiff::civil::Date>().and_then(|it| it.tomorrow());
+        first == last || tomorrow.is_ok_and(|it| it.to_string() == text(first))
+    };
+    let pairs = spans.iter().flat_map(|old| spans.iter().map(move |new| (old, new)));
+    let pairs = Vec::from_iter(pairs.filter(|(old, new)| is_next(old.2, new.1)));
+    let [((old, ..), (new, first, _))] = pairs[..] else { return None };
+    let [old, new] = [old, new].map(|name| literal(&Privacy::Open.show(name)));
+    Some(format!(
+        "{} may have been renamed: {old} gives way to {new} at {} {}",
+        label.sql_name,
+        time.sql_name,
+        text(*first)
+    ))
 }

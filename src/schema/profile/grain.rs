@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use twox_hash::XxHash3_64;
 
+use super::print::{NULL, Print};
 use super::read::Sample;
-use super::values::{NULL, Print};
 use crate::control::Call;
 use crate::schema::catalog::{Family, Table};
 use crate::schema::words::{Name, noun, words};

@@ -8,10 +8,10 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::grain::tuple;
+use super::print::{EMPTY, NULL, Print, is_integer};
 use super::read::Sample;
 use super::share;
 use super::side::{Agreement, Key, Side};
-use super::values::{EMPTY, NULL, Print, is_integer};
 use crate::control::Call;
 use crate::schema::catalog::{Family, Kind};
 use crate::schema::privacy::Privacy;
@@ -21,6 +21,8 @@ use crate::schema::words::{Suffix, abbreviates, is_same, words};
 const TRIAL_ROWS: usize = 200;
 const MAX_UNMATCHED_SHOWN: usize = 3;
 const MAX_UNMATCHED_COUNTED: usize = 10_000;
+/// How many values show whether a key is sparse around them.
+const NEIGHBOURS: usize = 200;
 
 /// Serializes as a foreign key does, and with its evidence.
 #[derive(Debug, Serialize)]
@@ -43,7 +45,13 @@ pub struct Join {
 }
 
 /// The joins from each of `sides`. `originals` has the side of which each is a stopped copy, and `time` bounds the search.
-pub fn infer(sides: &[Side<'_>], originals: &[Option<usize>], time: &Call) -> Vec<Vec<Join>> {
+/// `is_wanted` picks among the columns of a side.
+pub fn infer(
+    sides: &[Side<'_>],
+    originals: &[Option<usize>],
+    is_wanted: impl Fn(usize, &[usize]) -> bool,
+    time: &Call,
+) -> Vec<Vec<Join>> {
     let parents =
         sides.iter().enumerate().filter(|(_, it)| it.table.relation.survey.parent.is_none());
     let keys: Vec<Key> = parents.flat_map(|(at, side)| side.keys(at)).collect();
@@ -58,20 +66,21 @@ pub fn infer(sides: &[Side<'_>], originals: &[Option<usize>], time: &Call) -> Ve
         let is_near =
             |key: &&Key| sides[key.side].table.relation.schema == child.table.relation.schema;
         let (near, far): (Vec<_>, Vec<_>) = keys.iter().partition(is_near);
-        let is_declared = |columns: &[usize]| {
+        let is_settled = |columns: &[usize]| {
             let mut declared = child.table.definition.foreign_keys.iter();
-            declared.any(|key| {
-                columns
-                    .iter()
-                    .all(|&it| key.columns.contains(&child.table.definition.columns[it].sql_name))
-            })
+            !is_wanted(at, columns)
+                || declared.any(|key| {
+                    columns.iter().all(|&it| {
+                        key.columns.contains(&child.table.definition.columns[it].sql_name)
+                    })
+                })
         };
         let compound = near.iter().filter(|key| key.columns.len() > 1 && key.side != at);
         let mut found: Vec<_> = compound
             .filter_map(|&key| Some((compound_join(child, &sides[key.side], key)?, key)))
-            .filter(|(columns, _)| !is_declared(columns))
+            .filter(|(columns, _)| !is_settled(columns))
             .collect();
-        for column in (0..child.names.len()).filter(|&column| !is_declared(&[column])) {
+        for column in (0..child.names.len()).filter(|&column| !is_settled(&[column])) {
             let key = single_join(sides, at, column, &near)
                 .or_else(|| single_join(sides, at, column, &far));
             found.extend(key.map(|key| (vec![column], key)));
@@ -141,7 +150,7 @@ fn single_join<'k>(
     {
         return None;
     }
-    let mut candidates = Vec::new();
+    let (mut candidates, mut may_be_staff) = (Vec::new(), false);
     for key in
         keys.iter().filter(|key| key.columns.len() == 1 && (key.side, key.columns[0]) != (side, at))
     {
@@ -153,6 +162,11 @@ fn single_join<'k>(
         }
         let agreement = child.agreement(at, parent, target);
         let is_checked = child.has_values(at) && parent.sample.is_some_and(|it| it.is_whole);
+        let is_loosened = [(child, at), (parent, target)]
+            .iter()
+            .any(|(side, at)| side.sample.is_some_and(|it| it.columns[*at].is_loosened));
+        let is_named_id = child.names[at].is_id() && parent.names[target].is_id();
+        may_be_staff |= agreement == Agreement::Role;
         let needed = match agreement {
             // With nothing to check, only the plainest name counts.
             _ if !(is_checked
@@ -160,13 +174,28 @@ fn single_join<'k>(
             {
                 continue;
             }
+            // Two tables that point at a third have a column of one name, and do not point at each other.
+            Agreement::Close
+                if child.table.relation.estimated_rows == Some(0)
+                    && !parent.names[target].is_key_of(&parent.noun) =>
+            {
+                continue;
+            }
+            // Without its prefix, a code is as like any other as small integers are.
+            _ if is_loosened && child.is_integers(at) && agreement < Agreement::Likely => continue,
+            _ if is_loosened && agreement > Agreement::Role => 0.9,
             Agreement::Full => 0.3,
             Agreement::Close if child.is_integers(at) => 0.8,
             Agreement::Close => 0.5,
             Agreement::Likely => 0.9,
-            Agreement::None if key.is_meant && speaks_for_itself(child, at, parent, target) => 0.95,
-            Agreement::None if key.is_meant && spans(child, at, parent, target) => 0.99,
-            Agreement::None => continue,
+            Agreement::Role if fills(child, at, parent, target) => 0.99,
+            _ if (key.is_meant || is_named_id && !child.is_integers(at))
+                && speaks_for_itself(child, at, parent, key) =>
+            {
+                0.95
+            }
+            _ if key.is_meant && spans(child, at, parent, target) => 0.99,
+            _ => continue,
         };
         let distinct =
             |side: &Side<'_>, at: usize| side.sample.and_then(|it| it.columns[at].distinct);
@@ -218,10 +247,10 @@ fn single_join<'k>(
     }
     let &(rank, key) = candidates.iter().rev().max_by_key(|(rank, _)| *rank)?;
     // Where no name decides, small integers must fit one key alone.
-    let rivals = candidates.iter().filter(|(it, _)| (it.1, it.2) == (rank.1, rank.2)).count();
-    if rank.3 == Agreement::None
-        && rivals > 1
-        && !speaks_for_itself(child, at, &sides[key.side], key.columns[0])
+    let rivals = candidates.iter().filter(|(it, _)| (it.1, it.2, it.3) == (rank.1, rank.2, rank.3));
+    if rank.3 <= Agreement::Role
+        && (rivals.count() > 1 || may_be_staff && rank.3 == Agreement::None)
+        && !speaks_for_itself(child, at, &sides[key.side], key)
     {
         return None;
     }
@@ -229,10 +258,11 @@ fn single_join<'k>(
 }
 
 /// Whether the values are too particular to lie in the key by chance.
-fn speaks_for_itself(child: &Side<'_>, at: usize, parent: &Side<'_>, key: usize) -> bool {
-    let (Some(values), Some(target)) =
-        (child.sample.map(|it| &it.columns[at]), parent.sample.map(|it| &it.columns[key]))
-    else {
+fn speaks_for_itself(child: &Side<'_>, at: usize, parent: &Side<'_>, key: &Key) -> bool {
+    let (Some(values), Some(target)) = (
+        child.sample.map(|it| &it.columns[at]),
+        parent.sample.map(|it| &it.columns[key.columns[0]]),
+    ) else {
         return false;
     };
     // A view that groups by a column holds its values, and is no parent of it.
@@ -242,20 +272,37 @@ fn speaks_for_itself(child: &Side<'_>, at: usize, parent: &Side<'_>, key: usize)
     let distinct = values.distinct.unwrap_or(0);
     if !child.is_integers(at) {
         return distinct >= 3
-            && !parent.is_integers(key)
+            && !parent.is_integers(key.columns[0])
             && values.counted.values().all(|(text, _)| text.len() != 1);
     }
-    let Some([(low, _), (high, _)]) = &target.ends else { return false };
-    let is_sparse = (target.filled() as f64) < (high - low) / 5.0;
-    distinct >= 20 && (is_sparse || *low >= 10_000.0 && child.names[at].suffix != Suffix::None)
+    let Some([(low, _), _]) = &target.ends else { return false };
+    // The key's range would not tell, since a few far values stretch it.
+    let is_sparse = || {
+        let some =
+            Vec::from_iter(values.prints.iter().filter(|&&it| is_integer(it)).take(NEIGHBOURS));
+        let next = some.iter().flat_map(|&&print| print + 1..=print + 4);
+        let held = next.filter(|print| key.prints(parent).binary_search(print).is_ok());
+        held.count() * 5 < some.len() * 4 * 2
+    };
+    distinct >= 20 && (*low >= 10_000.0 && child.names[at].suffix != Suffix::None || is_sparse())
+}
+
+/// Whether several values reach well into a key, as they would not by chance into a far larger one.
+fn fills(child: &Side<'_>, at: usize, parent: &Side<'_>, key: usize) -> bool {
+    matches!(
+        (reach(child, at), reach(parent, key)),
+        (Some((3.., _, end)), Some((.., last))) if end >= last * 0.5
+    )
+}
+
+/// A column's distinct values, its rows with a value, and its greatest number.
+fn reach(side: &Side<'_>, at: usize) -> Option<(u64, u64, f64)> {
+    let values = &side.sample?.columns[at];
+    Some((values.distinct?, values.filled(), values.ends.as_ref()?[1].0))
 }
 
 /// Whether an id that recurs takes most of a key's values, up to its end, as `client_id` may those of `accounts`.
 fn spans(child: &Side<'_>, at: usize, parent: &Side<'_>, key: usize) -> bool {
-    let reach = |side: &Side<'_>, at: usize| {
-        let values = &side.sample?.columns[at];
-        Some((values.distinct?, values.filled(), values.ends.as_ref()?[1].0))
-    };
     let (Some((distinct, rows, end)), Some((keys, _, last))) =
         (reach(child, at), reach(parent, key))
     else {

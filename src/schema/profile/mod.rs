@@ -1,9 +1,15 @@
 //! What the rows say: what one is, how tables join, how values are spelled and where the traps are.
 
+mod between;
+mod dates;
 mod drift;
+mod forms;
 mod grain;
+mod items;
 mod joins;
 mod json;
+mod links;
+mod print;
 mod read;
 mod side;
 mod summary;
@@ -19,13 +25,16 @@ use tokio_postgres::types::Type;
 
 pub use self::joins::Join;
 pub use self::json::JsonField;
+pub use self::links::MAX_CHAIN;
 pub use self::read::Unread;
 use self::read::{Reader, Sample, has_ordered_index};
 pub use self::side::Side;
 pub use self::summary::Profile;
 use self::summary::Statistics;
 pub use self::traps::Trap;
-use super::catalog::{Catalog, Table};
+use self::values::Values;
+use super::catalog::{Catalog, Column, Family, Table};
+use super::privacy::Privacy;
 use crate::control::Call;
 use crate::error::{ErrorCode, Result};
 
@@ -49,6 +58,18 @@ pub struct Findings {
     /// By a column's place, the most rows that share one value, where every row was read.
     #[serde(skip)]
     pub most_per_value: Vec<u64>,
+    /// By the name of a column that points at its own table, the steps of the longest chain.
+    #[serde(skip)]
+    pub chains: HashMap<String, usize>,
+    /// Every row of a tiny table that holds nothing personal.
+    #[serde(skip)]
+    pub rows: Vec<Vec<Option<String>>>,
+}
+
+impl Findings {
+    pub fn is_stopped_copy(&self) -> bool {
+        self.cautions.iter().any(|trap| trap.code == "stopped_copy")
+    }
 }
 
 /// Fills in the findings and profiles of `tables`, and returns those that had rows and were not read.
@@ -66,6 +87,7 @@ pub async fn profile(
     let mut grains: Vec<Vec<usize>> =
         tables.iter().map(|table| table.declared_grain().unwrap_or_default()).collect();
     let (mut unread, mut summaries) = (Vec::new(), Vec::new());
+    let mut repeated: Vec<Vec<(usize, Trap)>> = tables.iter().map(|_| Vec::new()).collect();
     for table in tables.iter_mut() {
         table.findings.grain_exact = table.declared_grain().is_some();
         table.findings.cautions.extend(traps::of_kind(table));
@@ -92,7 +114,10 @@ pub async fn profile(
                 let mut traps = traps::spellings(&tables[at], &sample);
                 traps.extend(units::mixed(&tables[at], &sample));
                 traps.extend(drift::traps(&tables[at], &sample));
-                summaries.push((at, summarize(&tables[at], &sample), traps));
+                repeated[at] = traps::repeated_ids(&tables[at], &sample);
+                let profiles = summarize(&tables[at], &sample);
+                let rows = tiny_rows(&tables[at], &sample, &profiles);
+                summaries.push((at, profiles, traps, rows));
                 sample.columns.iter_mut().for_each(|values| values.lighten(&mut texts_left));
                 samples[at] = Some(sample);
             }
@@ -101,7 +126,7 @@ pub async fn profile(
         Reader { catalog, budget, server_version }.read(tables, wanted, receive).await?;
         estimate(catalog, tables, &samples).await?;
     }
-    for (at, profiles, traps) in summaries {
+    for (at, profiles, traps, rows) in summaries {
         let (table, Some(sample)) = (&mut tables[at], &samples[at]) else { continue };
         table
             .definition
@@ -110,21 +135,43 @@ pub async fn profile(
             .zip(profiles)
             .for_each(|(column, profile)| column.profile = profile);
         table.findings.cautions.extend(traps);
+        table.findings.rows = rows;
         count(table, sample);
     }
-    compare(tables, &samples, &grains, &time);
+    between::compare(tables, samples, &grains, repeated, &time);
     Ok(unread)
 }
 
 fn summarize(table: &Table, sample: &Sample) -> Vec<Option<Profile>> {
     let profile = |(column, values)| {
         let profile = Profile::new(&table.relation.name, column, values, sample.is_whole);
-        let has_ends =
-            sample.estimated_rows.is_some() && column.family == super::catalog::Family::Time;
+        let has_ends = sample.estimated_rows.is_some() && column.family == Family::Time;
         let exact_range = sample.is_whole || has_ends && has_ordered_index(table, column);
         (sample.rows > 0).then_some(Profile { exact_range, ..profile })
     };
     table.definition.columns.iter().zip(&sample.columns).map(profile).collect()
+}
+
+fn tiny_rows(
+    table: &Table,
+    sample: &Sample,
+    profiles: &[Option<Profile>],
+) -> Vec<Vec<Option<String>>> {
+    let columns = || table.definition.columns.iter().zip(&sample.columns);
+    let is_plain = |(column, values): (&Column, &Values)| {
+        let is_open = Privacy::of(&table.relation.name, &column.name) == Privacy::Open;
+        is_open && column.family != Family::Json && !values.has_long && !values.cells.is_empty()
+    };
+    if !sample.is_whole || !columns().all(is_plain) || profiles.iter().flatten().any(|it| it.masked)
+    {
+        return Vec::new();
+    }
+    let cell = |(column, values): (&Column, &Values), row: usize| {
+        let value = values.cells[row].as_deref()?;
+        let is_text = matches!(column.family, Family::Text | Family::Array | Family::Short);
+        Some(if is_text { Privacy::Open.show(value).into_owned() } else { value.to_owned() })
+    };
+    (0..sample.rows as usize).map(|row| columns().map(|it| cell(it, row)).collect()).collect()
 }
 
 fn count(table: &mut Table, sample: &Sample) {
@@ -141,52 +188,6 @@ fn count(table: &mut Table, sample: &Sample) {
     };
     if sample.is_whole {
         table.findings.most_per_value = sample.columns.iter().map(|values| values.most).collect();
-    }
-}
-
-/// What only shows between tables.
-fn compare(tables: &mut [Table], samples: &[Option<Sample>], grains: &[Vec<usize>], time: &Call) {
-    let read = || (0..tables.len()).filter_map(|at| Some((at, &tables[at], samples[at].as_ref()?)));
-    let copy_of = |(table, sample): (&Table, &Option<Sample>)| {
-        let sample = sample.as_ref().filter(|_| time.check().is_ok())?;
-        // Rows that a parent shares with its child, or that a tenant's table lacks, are no copy.
-        let is_unrelated = |(_, other, _): &(usize, &Table, &Sample)| {
-            table.relation.survey.parent.is_none()
-                && other.relation.oid != table.relation.oid
-                && other.relation.survey.parent.is_none()
-        };
-        let mut originals: Vec<_> = read()
-            .filter(is_unrelated)
-            .filter(|(_, other, _)| {
-                other.definition.columns.first().map(|it| &it.name)
-                    == table.definition.columns.first().map(|it| &it.name)
-            })
-            .collect();
-        originals.sort_by_key(|(_, other, _)| std::cmp::Reverse(other.relation.estimated_rows));
-        originals.into_iter().find_map(|(at, original, rows)| {
-            Some((at, traps::stopped_copy((table, sample), (original, rows))?))
-        })
-    };
-    let (originals, copies): (Vec<_>, Vec<_>) =
-        tables.iter().zip(samples).map(copy_of).map(Option::unzip).unzip();
-    let sides = tables
-        .iter()
-        .zip(samples)
-        .zip(grains)
-        .map(|((table, sample), grain)| Side::new(table, sample.as_ref(), grain));
-    let joins = joins::infer(&Vec::from_iter(sides), &originals, time);
-    for ((((table, sample), grain), joins), copy) in
-        tables.iter_mut().zip(samples).zip(grains).zip(joins).zip(copies)
-    {
-        let names = grain.iter().map(|&at| table.definition.columns[at].name.clone());
-        table.findings.grain = (!grain.is_empty()).then(|| names.collect());
-        table.findings.grain_exact &= !grain.is_empty();
-        if let Some(sample) = sample {
-            let repeated = traps::repeated_ids(table, sample, &joins);
-            let unmatched = joins.iter().filter_map(|join| traps::unmatched(join, sample.is_whole));
-            table.findings.cautions.splice(..0, copy.into_iter().chain(repeated).chain(unmatched));
-        }
-        table.findings.inferred_joins = joins;
     }
 }
 

@@ -104,7 +104,7 @@ impl Reader<'_> {
             let mut count = |at: usize, sample: Result<Sample, Unread>| {
                 for values in sample.iter().flat_map(|sample| &sample.columns) {
                     read += values.rows as f64;
-                    prints_left -= values.prints.len() as f64;
+                    prints_left -= (values.prints.len() + values.loose.len()) as f64;
                 }
                 receive(at, sample);
             };

@@ -1,11 +1,11 @@
 //! A table as one side of a join: its keys, and what its columns' names point at.
 
 use super::grain::tuple;
+use super::print::Print;
 use super::read::Sample;
-use super::values::Print;
 use crate::schema::catalog::{Family, Table};
 use crate::schema::privacy::Privacy;
-use crate::schema::words::{Name, Suffix, abbreviates, is_same, noun, root};
+use crate::schema::words::{Name, Suffix, abbreviates, is_same, noun, root, words};
 
 /// Words with which a row points at another of its own table.
 const KIN: &[&str] = &[
@@ -21,12 +21,21 @@ const KIN: &[&str] = &[
     "merged",
     "duplicate",
     "reply",
+    "replaced",
+    "superseded",
+    "successor",
+    "reverses",
 ];
+/// What someone is to a row, and the tables in which such people are kept.
+const ROLES: &[&str] = &["manager", "owner", "rep", "agent", "assignee", "author", "approver"];
+const STAFF: &[&str] = &["staff", "employee", "personnel", "people", "person", "user"];
 
 /// How surely a column's name means a key.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub enum Agreement {
     None,
+    /// `owner_id` or `approved_by` for `employees`.
+    Role,
     /// `cust_id`, or `parent_id` for the table's own key.
     Likely,
     /// `billing_address_id`, or the key's own name.
@@ -118,7 +127,14 @@ impl<'a> Side<'a> {
             // `tracks` counts them.
             Suffix::None => !name.is_plural && is_same(&name.stem, &parent.noun),
         };
-        let Some(last) = name.stem.last().filter(|_| can_point) else { return Agreement::None };
+        let is_among = |word: Option<&String>, list: &[&str]| {
+            word.is_some_and(|word| list.iter().any(|it| root(it) == *word))
+        };
+        let is_role = !name.is_plural && is_among(name.stem.last(), ROLES)
+            || words(&self.table.definition.columns[at].name).last().is_some_and(|it| it == "by");
+        let is_staff = is_among(parent.noun.last(), STAFF) && key_name.is_key_of(&parent.noun);
+        let at_least = if is_role && is_staff { Agreement::Role } else { Agreement::None };
+        let Some(last) = name.stem.last().filter(|_| can_point) else { return at_least };
         let is_marked = name.suffix != Suffix::None;
         // `order_id` means no `customer_id` that happens to be unique among the orders.
         let is_parents = key_name.stem.is_empty()
@@ -161,7 +177,7 @@ impl<'a> Side<'a> {
             {
                 Agreement::Likely
             }
-            () => Agreement::None,
+            () => at_least,
         }
     }
 

@@ -1,9 +1,8 @@
 //! What a column holds, in a few figures and values that are safe to show.
 
-use std::cmp::Reverse;
-
 use serde::{Deserialize, Serialize};
 
+use super::dates::TextDates;
 use super::json::JsonField;
 use super::share;
 use super::values::Values;
@@ -32,6 +31,13 @@ pub struct Profile {
     pub counts: Option<Vec<u64>>,
     /// Where values are many or private: one for each way in which they are written.
     pub examples: Vec<String>,
+    /// Where the ways are few, an example of every one with the rows that were seen to use it.
+    pub forms: Vec<(String, u64)>,
+    /// Where the values are lists: what they hold, with the rows that were seen to hold it.
+    pub items: Vec<(String, u64)>,
+    /// What parts the items of a list in a string.
+    pub separators: Vec<String>,
+    pub text_dates: Option<TextDates>,
     /// Whether the examples are shapes, with `a` for a letter and `9` for a digit.
     pub masked: bool,
     pub range: Option<[String; 2]>,
@@ -90,13 +96,15 @@ impl Profile {
         let show =
             |value: &str| if is_text { privacy.show(value).into_owned() } else { value.to_owned() };
 
-        let mut forms: Vec<_> = values.forms.values().filter(|_| is_text).collect();
-        forms.sort_by_key(|(example, rows)| (Reverse(*rows), example));
-        let example = |(example, _): &(Box<str>, u64)| {
-            shorten(&show(example), MAX_EXAMPLE_BYTES).into_owned()
-        };
-        let mut examples: Vec<_> = forms.into_iter().take(MAX_EXAMPLES).map(example).collect();
+        let example = |value: &str| shorten(&show(value), MAX_EXAMPLE_BYTES).into_owned();
+        let examples = values.forms.examples().into_iter().filter(|_| is_text);
+        let mut examples = Vec::from_iter(examples.take(MAX_EXAMPLES).map(example));
         examples.dedup();
+        let shown = |all: Vec<(&str, u64)>| {
+            let open = all.into_iter().filter(|_| is_text && is_open && !values.has_long);
+            Vec::from_iter(open.map(|(value, rows)| (example(value), rows)))
+        };
+        let items = shown(values.items.common(values.counted.len()));
         let json_fields =
             if is_open { values.json.fields(table, values.filled()) } else { Vec::new() };
         let ends = values.ends.as_ref().filter(|_| is_open);
@@ -109,6 +117,10 @@ impl Profile {
             counts: exact.then(|| common.iter().map(|&(_, rows)| rows).collect()),
             values: common.iter().map(|(value, _)| show(value)).collect(),
             examples,
+            forms: shown(values.forms.all()),
+            separators: if items.is_empty() { Vec::new() } else { values.items.separators() },
+            items,
+            text_dates: values.dates.summary().filter(|_| is_open),
             masked: !is_open,
             range: ends.map(|ends| {
                 ends.each_ref().map(|(_, text)| String::from_utf8_lossy(text).into_owned())
@@ -143,6 +155,11 @@ impl Profile {
             null_share: (statistics.null_share * 1e4).round() / 1e4,
             empty_share: share_of(&String::new()),
             shares: profile.values.iter().map(share_of).collect(),
+            // The statistics hold each value once, so they count nothing.
+            forms: Vec::new(),
+            items: Vec::new(),
+            separators: Vec::new(),
+            text_dates: None,
             repeats: statistics.distinct * 2.0 <= statistics.rows * (1.0 - statistics.null_share),
             ..profile
         }

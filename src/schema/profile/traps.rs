@@ -1,19 +1,21 @@
 //! What would make a plain query on a table give a plausible wrong answer.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 
 use super::grain::tuple;
 use super::joins::{Join, trial};
+use super::print::{NULL, Print};
 use super::read::Sample;
-use super::values::{NULL, Print, Values};
+use super::values::Values;
 use crate::display::{count, literal, percent};
 use crate::schema::catalog::{Column, Family, Kind, Table};
 use crate::schema::privacy::Privacy;
 use crate::schema::spelling::{fold, is_slip};
 use crate::schema::words::{Name, Suffix, noun};
 
+const SPELLS: &str = " spells one value in several ways";
 const MAX_SPELLINGS_SHOWN: usize = 4;
 /// Slips are looked for among this many of the most common values.
 const MAX_SLIP_TARGETS: usize = 60;
@@ -28,13 +30,13 @@ pub struct Trap {
 }
 
 impl Trap {
-    pub fn is_stopped_copy(&self) -> bool {
-        self.code == "stopped_copy"
+    pub fn is_about_values(&self) -> bool {
+        !["row_security", "materialized_view", "stopped_copy"].contains(&self.code)
     }
 
-    pub fn is_about_values(&self) -> bool {
-        ["other_spellings", "mixed_units", "nearly_unique", "placeholder_date", "changed_sign"]
-            .contains(&self.code)
+    /// Whether it lists the spellings in that column.
+    pub fn is_spelling_of(&self, column: &Column) -> bool {
+        self.message.strip_prefix(&column.sql_name).is_some_and(|rest| rest.starts_with(SPELLS))
     }
 
     pub fn row_security(rule: &str) -> Self {
@@ -99,20 +101,14 @@ pub fn spellings(table: &Table, sample: &Sample) -> Vec<Trap> {
             (groups.len() > shown.len())
                 .then(|| format!("and {} more", groups.len() - shown.len())),
         );
-        let message =
-            format!("{} spells one value in several ways: {}", column.sql_name, shown.join("; "));
+        let message = format!("{}{SPELLS}: {}", column.sql_name, shown.join("; "));
         (!groups.is_empty()).then_some(Trap { code: "other_spellings", message })
     };
     table.definition.columns.iter().zip(&sample.columns).filter_map(trap).collect()
 }
 
-/// Ids that all but identify a row. One that points at another table repeats by design.
-pub fn repeated_ids(table: &Table, sample: &Sample, joins: &[Join]) -> Vec<Trap> {
-    let pointing = joins
-        .iter()
-        .map(|join| &join.columns)
-        .chain(table.definition.foreign_keys.iter().map(|key| &key.columns));
-    let pointing: HashSet<&String> = pointing.flatten().collect();
+/// Ids that all but identify a row, each with its place. It must run before the values' texts are let go.
+pub fn repeated_ids(table: &Table, sample: &Sample) -> Vec<(usize, Trap)> {
     let trap = |(at, (column, values)): (usize, (&Column, &Values))| {
         let name = Name::of_column(&column.name);
         let is_own = name.is_key_of(&noun(&table.relation.name));
@@ -123,7 +119,7 @@ pub fn repeated_ids(table: &Table, sample: &Sample, joins: &[Join]) -> Vec<Trap>
         let repeats = values.repeats().filter(|&repeats| {
             repeats > 0 && repeats * if is_own { 3 } else { 8 } <= values.filled()
         })?;
-        if !is_id || values.filled() < MIN_ROWS || pointing.contains(&column.sql_name) {
+        if !is_id || values.filled() < MIN_ROWS {
             return None;
         }
         let (floor, rows) =
@@ -134,7 +130,7 @@ pub fn repeated_ids(table: &Table, sample: &Sample, joins: &[Join]) -> Vec<Trap>
             column.sql_name,
             differences(table, sample, at)
         );
-        Some(Trap { code: "nearly_unique", message })
+        Some((at, Trap { code: "nearly_unique", message }))
     };
     table.definition.columns.iter().zip(&sample.columns).enumerate().filter_map(trap).collect()
 }
@@ -150,31 +146,19 @@ fn differences(table: &Table, sample: &Sample, id: usize) -> String {
         .map(|pair| (pair[0] as usize, pair[1] as usize))
         .filter(|&(a, b)| prints[a] == prints[b])
         .collect();
-    let compared = table
-        .definition
-        .columns
-        .iter()
-        .zip(&sample.columns)
-        .filter(|(_, values)| !values.prints.is_empty());
-    let (differing, same): (Vec<_>, Vec<_>) = compared
-        .partition(|(_, values)| twins.iter().any(|&(a, b)| values.prints[a] != values.prints[b]));
+    let columns = table.definition.columns.iter().zip(&sample.columns);
+    let (differing, same): (Vec<_>, Vec<_>) =
+        columns.partition(|(_, it)| twins.iter().any(|&(a, b)| it.digests[a] != it.digests[b]));
+    let unknown = Vec::from_iter(same.iter().copied().filter(|(_, values)| values.has_long));
     let names = |columns: &[(&Column, &Values)]| {
         Vec::from_iter(columns.iter().map(|(it, _)| it.sql_name.as_str())).join(", ")
     };
-    let unknown = table
-        .definition
-        .columns
-        .iter()
-        .zip(&sample.columns)
-        .filter(|(_, values)| values.prints.is_empty());
-    let unknown: Vec<_> = unknown.collect();
-    let caveat = if unknown.is_empty() || unknown.len() > 4 {
-        String::new()
-    } else {
-        format!(" ({} not compared)", names(&unknown))
+    let caveat = match unknown.len() {
+        0 => String::new(),
+        _ => format!(" ({} not compared)", names(&unknown)),
     };
     match differing.len() {
-        _ if same.len() < 2 || unknown.len() > 4 => String::new(),
+        _ if same.len() < unknown.len() + 2 || unknown.len() > 4 => String::new(),
         0 => format!(", and the repeats are copies{caveat}"),
         1..=4 => format!(", and the repeats differ only in {}{caveat}", names(&differing)),
         _ => String::new(),
@@ -266,8 +250,13 @@ pub fn stopped_copy(
             copy.relation.estimated_rows?, original.relation.estimated_rows?
         ),
     };
+    let is_held = |row: usize| rows.binary_search(&tuple(old, &columns, row)).is_ok();
+    let held = match old.is_whole && (0..old.rows as usize).all(is_held) {
+        true => format!(", and no {} is only here", ours[columns[0]].sql_name),
+        false => String::new(),
+    };
     Some(Trap {
         code: "stopped_copy",
-        message: format!("looks like a stopped copy of {name}: {evidence}"),
+        message: format!("looks like a stopped copy of {name}: {evidence}{held}"),
     })
 }

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use super::print::Print;
 use super::read::Sample;
 use super::traps::Trap;
-use super::values::{Print, Values};
+use super::values::Values;
 use crate::display::{literal, percent, thousands};
 use crate::schema::catalog::{Family, Table};
 use crate::schema::privacy::Privacy;
@@ -40,7 +41,8 @@ pub fn mixed(table: &Table, sample: &Sample) -> Vec<Trap> {
         !values.scales.is_empty() && !Name::of_column(&column.name).is_id() && is_open(&column.name)
     });
     let kinds = columns().filter(|(column, values)| {
-        column.family == Family::Text
+        (column.family == Family::Text
+            || column.family == Family::Number && Name::of_column(&column.name).is_id())
             && !values.prints.is_empty()
             && values.distinct.is_some_and(|it| (2..=MAX_GROUPS).contains(&it))
             && is_open(&column.name)

@@ -2,53 +2,37 @@
 
 use std::collections::HashMap;
 
-use twox_hash::XxHash3_64;
-
+use super::dates::Dates;
 use super::drift::{Day, day};
+use super::forms::Forms;
+use super::items::Items;
 use super::json::JsonKeys;
+use super::print::{EMPTY, NULL, Print, is_integer, loose, print};
 use super::units::{NO_SCALE, Scale, scale};
 use crate::schema::catalog::{Column, Family};
+use crate::schema::words::{Name, Suffix};
 
 /// A longer value arrives cut to this many characters.
 pub const MAX_VALUE_LENGTH: usize = 200;
 /// How many distinct values are kept with their text and count.
 const MAX_COUNTED: usize = 1000;
-const MAX_FORMS: usize = 12;
-/// After the first rows, only one in this many is looked at for its form.
-const STRIDE: u64 = 16;
-const FIRST_ROWS: u64 = 2000;
-
-/// A value's identity. An integer is itself, so that it equals the same digits in a text column.
-pub type Print = i64;
-pub const NULL: Print = i64::MIN;
-pub const EMPTY: Print = i64::MIN + 1;
-/// The hashes of other values lie below every integer of up to 18 digits.
-const HASHES_END: Print = -(1 << 62);
-
-pub fn print(value: &[u8]) -> Print {
-    let digits = value.strip_prefix(b"-").unwrap_or(value);
-    match digits {
-        _ if value.is_empty() => EMPTY,
-        [b'1'..=b'9', ..] | [b'0']
-            if digits.len() <= 18 && digits.iter().all(u8::is_ascii_digit) =>
-        {
-            let number =
-                digits.iter().fold(0, |number, digit| number * 10 + i64::from(digit - b'0'));
-            if digits.len() < value.len() { -number } else { number }
-        }
-        _ => (XxHash3_64::oneshot(value) >> 3) as i64 + (EMPTY + 1),
-    }
-}
-
-pub fn is_integer(print: Print) -> bool {
-    print >= HASHES_END
-}
+/// A table with no more rows than this can be shown whole.
+const FEW_ROWS: u64 = 24;
 
 pub struct Values {
     family: Family,
     /// A print for each row. Empty for a column that could be no key.
     pub prints: Vec<Print>,
     keeps_prints: bool,
+    /// For an id in text, a loose print for each row. Empty while they all equal the prints.
+    pub loose: Vec<Print>,
+    keeps_loose: bool,
+    /// Whether the loose prints have taken the place of the others.
+    pub is_loosened: bool,
+    /// For each row, enough to tell whether two differ.
+    pub digests: Vec<u16>,
+    /// Every value, while the rows are few.
+    pub cells: Vec<Option<Box<str>>>,
     /// For a number, a scale and a sign for each row.
     pub scales: Vec<Scale>,
     pub is_negative: Vec<bool>,
@@ -64,8 +48,9 @@ pub struct Values {
     pub has_more: bool,
     /// Whether some arrived cut.
     pub has_long: bool,
-    /// The first value of each form, with how often the form was seen.
-    pub forms: HashMap<String, (Box<str>, u64)>,
+    pub forms: Forms,
+    pub items: Items,
+    pub dates: Dates,
     pub ends: Option<[(f64, Vec<u8>); 2]>,
     pub json: JsonKeys,
     /// Known once [`Values::finish`] has run, where prints were kept or values are few.
@@ -81,6 +66,12 @@ impl Values {
             family: column.family,
             prints: Vec::with_capacity(if keeps_prints { expected_rows } else { 0 }),
             keeps_prints,
+            loose: Vec::new(),
+            keeps_loose: column.family == Family::Text
+                && Name::of_column(&column.name).suffix != Suffix::None,
+            is_loosened: false,
+            digests: Vec::new(),
+            cells: Vec::new(),
             scales: Vec::new(),
             is_negative: Vec::new(),
             days: Vec::new(),
@@ -91,7 +82,9 @@ impl Values {
             counted: HashMap::new(),
             has_more: false,
             has_long: false,
-            forms: HashMap::new(),
+            forms: Forms::default(),
+            items: Items::default(),
+            dates: Dates::default(),
             ends: None,
             json: JsonKeys::default(),
             distinct: None,
@@ -109,19 +102,21 @@ impl Values {
             Family::Time => self.days.push(day(cell.unwrap_or_default())),
             _ => {}
         }
+        let print = cell.map_or(NULL, print);
+        self.keep(cell, print);
         let Some(value) = cell else {
             self.nulls += 1;
-            self.prints.extend(self.keeps_prints.then_some(NULL));
             return;
         };
-        let is_looked_at = self.rows <= FIRST_ROWS || self.rows.is_multiple_of(STRIDE);
         match self.family {
-            Family::Json => return self.json.add(value),
-            Family::Other => return,
+            Family::Json => {
+                // These are the ways in which a large value arrives cut.
+                self.has_long |= value.is_empty() || value.starts_with(b"{ ");
+                return self.json.add(value);
+            }
+            Family::Other => return self.has_long = true,
             _ => {}
         }
-        let print = print(value);
-        self.prints.extend(self.keeps_prints.then_some(print));
         self.empties += u64::from(print == EMPTY);
         self.integers += u64::from(is_integer(print));
         self.has_long |= value.len() >= MAX_VALUE_LENGTH;
@@ -130,6 +125,11 @@ impl Values {
         if !self.has_more {
             self.counted.entry(print).or_insert_with(|| (text().into(), 0)).1 += 1;
             self.has_more = self.counted.len() > MAX_COUNTED;
+            if self.has_more {
+                self.study_counted();
+            }
+        } else {
+            self.study(value, 1);
         }
         match self.family {
             Family::Number => {
@@ -142,14 +142,49 @@ impl Values {
             }
             // ISO dates sort as text, and the infinities fall on either side of them.
             Family::Time => self.stretch(0.0, value),
-            _ if is_looked_at && print != EMPTY => {
-                let form = form(&text());
-                if self.forms.len() < MAX_FORMS || self.forms.contains_key(&form) {
-                    self.forms.entry(form).or_insert_with(|| (text().into(), 0)).1 += 1;
-                }
-            }
+            _ if print != EMPTY => self.forms.add(value),
             _ => {}
         }
+    }
+
+    /// What is kept for every row, so that rows can be compared.
+    fn keep(&mut self, cell: Option<&[u8]>, print: Print) {
+        if self.keeps_loose {
+            let loose = cell.map_or(NULL, loose);
+            if loose != print || !self.loose.is_empty() {
+                self.loose.extend(&self.prints[self.loose.len()..]);
+                self.loose.push(loose);
+            }
+        }
+        self.prints.extend(self.keeps_prints.then_some(print));
+        self.digests.push((print.wrapping_mul(0x2545_F491_4F6C_DD1D) >> 48) as u16);
+        match self.rows {
+            ..=FEW_ROWS => self.cells.push(cell.map(|it| String::from_utf8_lossy(it).into())),
+            _ => self.cells.clear(),
+        }
+    }
+
+    /// Looks for lists and dates in a text that `rows` rows hold.
+    fn study(&mut self, value: &[u8], rows: u64) {
+        let is_array = self.family == Family::Array;
+        if value.is_empty() || !is_array && self.family != Family::Text {
+            return;
+        }
+        if self.items.is_open() {
+            self.items.add(&String::from_utf8_lossy(value), rows, is_array);
+        }
+        if self.dates.is_open() {
+            self.dates.add(&String::from_utf8_lossy(value), rows);
+        }
+    }
+
+    /// While values are counted, each needs studying only once.
+    fn study_counted(&mut self) {
+        let counted = std::mem::take(&mut self.counted);
+        let mut all = Vec::from_iter(counted.iter());
+        all.sort_unstable_by_key(|(print, _)| **print);
+        all.into_iter().for_each(|(_, (text, rows))| self.study(text.as_bytes(), *rows));
+        self.counted = counted;
     }
 
     /// The ends keep the server's digits; only the comparison is in floating point.
@@ -167,18 +202,15 @@ impl Values {
 
     pub fn finish(&mut self) {
         if !self.has_more && !matches!(self.family, Family::Json | Family::Other) {
+            self.study_counted();
             self.distinct = Some(self.counted.len() as u64);
             self.most = self.counted.values().map(|(_, rows)| *rows).max().unwrap_or(0);
         } else if self.keeps_prints {
-            let sorted = self.sorted();
-            let runs = sorted.chunk_by(|one, other| one == other).map(|run| run.len() as u64);
-            let (distinct, most) =
-                runs.fold((0, 0), |(distinct, most), run| (distinct + 1, run.max(most)));
-            (self.distinct, self.most) = (Some(distinct), most);
+            (self.distinct, self.most) = count(&self.prints);
         }
         let has_fractions = self.family == Family::Number && self.integers < self.filled();
         if self.has_long || has_fractions {
-            self.prints.clear();
+            (self.prints, self.loose) = Default::default();
         }
         self.distinct = self.distinct.filter(|_| !self.has_long);
         self.prints.shrink_to_fit();
@@ -186,7 +218,8 @@ impl Values {
 
     /// Lets go of what only the column's own summary needs. `texts_left` is how many texts may stay.
     pub fn lighten(&mut self, texts_left: &mut usize) {
-        (self.forms, self.json, self.scales, self.is_negative, self.days) = Default::default();
+        (self.forms, self.items, self.json, self.cells) = Default::default();
+        (self.digests, self.scales, self.is_negative, self.days) = Default::default();
         match texts_left.checked_sub(self.counted.len()) {
             Some(left)
                 if self.family != Family::Number
@@ -199,12 +232,16 @@ impl Values {
         }
     }
 
-    /// Without NULL.
-    pub fn sorted(&self) -> Vec<Print> {
-        let mut sorted = Vec::with_capacity(self.prints.len());
-        sorted.extend(self.prints.iter().filter(|&&print| print != NULL));
-        sorted.sort_unstable();
-        sorted
+    /// Puts the loose prints in the place of the others, unless that would spoil a key.
+    pub fn loosen(&mut self) -> bool {
+        let (distinct, most) = count(&self.loose);
+        if !self.loose.is_empty() && (self.most > 1 || most == 1) {
+            self.prints = std::mem::take(&mut self.loose);
+            self.integers = self.prints.iter().filter(|&&it| is_integer(it)).count() as u64;
+            self.empties = self.prints.iter().filter(|&&it| it == EMPTY).count() as u64;
+            (self.distinct, self.most, self.is_loosened) = (distinct, most, true);
+        }
+        self.is_loosened
     }
 
     /// Whether that row holds a number other than 0.
@@ -237,22 +274,10 @@ impl Values {
     }
 }
 
-/// What sets apart the ways in which one column is written: its kinds of characters, in order.
-fn form(value: &str) -> String {
-    let mut form = String::new();
-    for c in value.chars() {
-        let class = match c {
-            c if c.is_numeric() => '9',
-            c if c.is_alphabetic() => 'a',
-            c => c,
-        };
-        // Words are one thing, however many there are.
-        if !(form.ends_with(class) || class == ' ' && form.ends_with('a')) && form.len() < 8 {
-            form.push(class);
-        }
-    }
-    if value.ends_with(char::is_whitespace) {
-        form.push(' ');
-    }
-    form
+/// How many values there are besides NULL, and the most rows that share one.
+fn count(prints: &[Print]) -> (Option<u64>, u64) {
+    let mut sorted = Vec::from_iter(prints.iter().copied().filter(|&print| print != NULL));
+    sorted.sort_unstable();
+    let runs = || sorted.chunk_by(|one, other| one == other);
+    (Some(runs().count() as u64), runs().map(|run| run.len() as u64).max().unwrap_or(0))
 }

@@ -1,0 +1,184 @@
+//! Which tables a question is about, going by its words.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use super::catalog::{Column, Table};
+use super::placing::Note;
+use super::words::{abbreviates, noun, root, words};
+use crate::error::{Error, ErrorCode, Result};
+
+const MAX_BYTES: usize = 64 * 1024;
+/// A word that is found in the columns of more tables than this points at none.
+const MAX_HOLDERS: usize = 3;
+const MANY_WORDS: usize = 4;
+/// These hold a question together, and are in names only by chance.
+const FILLERS: &str = "about after all an and any are as at be before but by did do does each for \
+    from give had has have how if in into is it its many most much never no not of on one only or \
+    our out per than that the their them there these they this to until was we were what when where \
+    which who whose with without";
+
+/// The words of a question, in the form that singular and plural share.
+pub struct Topic(BTreeSet<String>);
+
+/// The columns that matter in a table, by their names.
+#[derive(Debug)]
+pub enum Focus {
+    /// The others are only named.
+    Only(HashSet<String>),
+    /// The others are described briefly.
+    Chiefly(HashSet<String>),
+}
+
+/// A table that is no stopped copy.
+struct Candidate<'a> {
+    table: &'a Table,
+    noun: Vec<String>,
+    /// The words of the topic that are in its name, its columns or their values.
+    found: HashSet<String>,
+    is_needed: bool,
+}
+
+impl Topic {
+    /// `None` for a blank text.
+    pub fn new(text: &str) -> Result<Option<Self>> {
+        if text.len() > MAX_BYTES {
+            let error = Error::new(ErrorCode::Limit, "the question is longer than 64 KiB");
+            return Err(error.with_hint("give only its nouns"));
+        }
+        Ok((!text.trim().is_empty()).then(|| Self(roots(text).collect())))
+    }
+
+    /// Whether the question has a word of a table's name.
+    pub fn touches(&self, table: &str) -> bool {
+        noun(table).iter().any(|part| self.has(part))
+    }
+
+    fn has(&self, part: &str) -> bool {
+        self.0.iter().any(|word| is_akin(word, part))
+    }
+
+    fn names(&self, table: &Candidate<'_>) -> bool {
+        !table.noun.is_empty() && table.noun.iter().all(|part| self.has(part))
+    }
+
+    /// The tables that the question needs or may need, by their oids. `notes` are those on no table.
+    pub fn choose(&self, tables: &[Table], notes: &[Note]) -> HashMap<u32, Focus> {
+        let live = tables.iter().filter(|it| !it.findings.is_stopped_copy());
+        let mut all = Vec::from_iter(live.map(Candidate::new));
+        self.mark(&mut all);
+        if !all.iter().any(|it| it.is_needed) {
+            return HashMap::new();
+        }
+        // A question says "revenue", and the team's rule on revenue says "invoices" and "rate".
+        let on_tables = all.iter().filter(|it| it.is_needed).flat_map(|it| &it.table.team_notes);
+        let rules = notes.iter().chain(on_tables).flat_map(|note| roots(&note.text));
+        let wider = Self(rules.chain(self.0.iter().cloned()).collect());
+        let asked_for = Vec::from_iter(all.iter().map(|it| it.is_needed));
+        wider.mark(&mut all);
+        // Prose meets many a name by chance, so such a table needs more to speak for it.
+        let is_sure = |(it, is_asked_for): (&Candidate<'_>, bool)| {
+            is_asked_for || it.is_needed && (wider.names(it) || it.found.len() >= MANY_WORDS)
+        };
+        let sure = all.iter().zip(asked_for).filter(|pair| is_sure(*pair));
+        let sure = Vec::from_iter(sure.map(|(it, _)| it.table));
+        for it in &mut all {
+            it.is_needed &= sure.iter().any(|other| are_joined(it.table, other));
+        }
+
+        let needed = all.iter().filter(|it| it.is_needed);
+        let parents = HashSet::<_>::from_iter(needed.flat_map(|it| parents(it.table)));
+        let focus = |Candidate { table, is_needed, .. }: &Candidate<'_>| {
+            let columns = |topic: &Self| {
+                let is_meant = |it: &&Column| !topic.found_in(it).is_empty();
+                table.definition.columns.iter().filter(is_meant).map(|it| it.name.clone()).collect()
+            };
+            let is_near =
+                parents.contains(&table.relation.sql_name) || self.touches(&table.relation.name);
+            let focus = match (is_needed, is_near) {
+                (true, _) => Focus::Chiefly(columns(&wider)),
+                (false, true) if !table.team_notes.is_empty() => Focus::Chiefly(columns(&wider)),
+                (false, true) => Focus::Only(columns(self)),
+                (false, false) => return None,
+            };
+            Some((table.relation.oid, focus))
+        };
+        all.iter().filter_map(focus).collect()
+    }
+
+    /// Marks tables as needed, until every word that points anywhere is in one.
+    fn mark(&self, all: &mut [Candidate<'_>]) {
+        for it in all.iter_mut() {
+            let columns = it.table.definition.columns.iter().flat_map(|it| self.found_in(it));
+            let named = self.0.iter().filter(|word| it.is_named(word)).cloned();
+            it.found = columns.chain(named).collect();
+            it.is_needed |= self.names(it);
+        }
+        for word in &self.0 {
+            if !all.iter().any(|it| it.is_needed && it.is_named(word)) {
+                let named = all.iter_mut().filter(|it| it.is_named(word));
+                let best = named.max_by_key(|it| (!it.table.team_notes.is_empty(), it.found.len()));
+                best.into_iter().for_each(|it| it.is_needed = true);
+            }
+        }
+        let is_rare = |word: &&String| {
+            let holders = Vec::from_iter(all.iter().filter(|it| it.found.contains(*word)));
+            holders.len() <= MAX_HOLDERS && !holders.iter().any(|it| it.is_needed)
+        };
+        let rare = Vec::from_iter(self.0.iter().filter(is_rare));
+        all.iter_mut()
+            .for_each(|it| it.is_needed |= rare.iter().any(|word| it.found.contains(*word)));
+    }
+
+    /// Our words in a column's name, comment and keys, and in the values that we have every word of.
+    fn found_in(&self, column: &Column) -> Vec<String> {
+        let profile = column.profile.iter();
+        let keys = profile.clone().flat_map(|it| &it.json_keys);
+        let names = [&column.name].into_iter().chain(&column.comment).chain(keys);
+        let values = profile.flat_map(|it| it.values.iter().chain(it.items.iter().map(|it| &it.0)));
+        let values = values.chain(column.enum_labels.iter().flatten());
+        let whole = values.filter(|value| roots(value).all(|word| self.0.contains(&word)));
+        names.chain(whole).flat_map(|text| roots(text)).filter(|it| self.0.contains(it)).collect()
+    }
+}
+
+impl<'a> Candidate<'a> {
+    fn new(table: &'a Table) -> Self {
+        Self { table, noun: noun(&table.relation.name), found: HashSet::new(), is_needed: false }
+    }
+
+    fn is_named(&self, word: &str) -> bool {
+        self.noun.iter().any(|part| is_akin(word, part))
+    }
+}
+
+/// Whether `part` of a name stands for `word`: `cust` for `customer`, and `bill` for `billing`.
+fn is_akin(word: &str, part: &str) -> bool {
+    let is_stem = |stem: &str, long: &str| {
+        let ending = long.strip_prefix(stem).filter(|_| stem.len() > 2);
+        ending.is_some_and(|it| ["ed", "ing", "ment", "ation", "ion"].contains(&it))
+    };
+    word == part
+        || is_stem(word, part)
+        || is_stem(part, word)
+        || part.len() <= 4 && word.len() > 6 && abbreviates(part, word)
+}
+
+fn roots(text: &str) -> impl Iterator<Item = String> + use<> {
+    let is_telling = |word: &String| {
+        word.len() > 1
+            && word.contains(char::is_alphabetic)
+            && !FILLERS.split(' ').any(|filler| filler == word)
+    };
+    words(text).into_iter().filter(is_telling).map(|word| root(&word))
+}
+
+/// A table counts as joined to itself.
+fn are_joined(one: &Table, other: &Table) -> bool {
+    let points = |from, to: &Table| parents(from).any(|name| *name == to.relation.sql_name);
+    std::ptr::eq(one, other) || points(one, other) || points(other, one)
+}
+
+fn parents(table: &Table) -> impl Iterator<Item = &String> {
+    let declared = table.definition.foreign_keys.iter().map(|key| &key.references);
+    declared.chain(table.findings.inferred_joins.iter().map(|join| &join.references))
+}
