@@ -1,5 +1,6 @@
 //! Gathering the overview.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
@@ -124,10 +125,17 @@ pub async fn overview(catalog: Catalog<'_>, wanted: Wanted<'_>) -> Result<Overvi
         if !overview.is_narrowed || chosen.len() > room / 4 {
             (chosen, overview.folds) = fold(chosen);
         }
-        // A table that the team wrote about matters, whatever its size.
+        let mut meant_columns = HashMap::<u32, usize>::new();
+        if let Some(regex) = topic.filter(|_| chosen.len() > room).and_then(Topic::column_regex) {
+            for (oid, _) in catalog.columns_matching(&regex).await? {
+                *meant_columns.entry(oid).or_default() += 1;
+            }
+        }
+        // A table that is asked or written about matters, whatever its size.
         chosen.sort_by_cached_key(|it| {
-            let is_meant = topic.is_some_and(|topic| topic.touches(&it.name));
-            (!is_meant, !placed.on_tables.contains_key(&it.oid), std::cmp::Reverse(weight(it)))
+            let is_named = topic.is_some_and(|topic| topic.touches(&it.name));
+            let has_notes = placed.on_tables.contains_key(&it.oid);
+            Reverse((is_named, has_notes, meant_columns.get(&it.oid).copied(), weight(it)))
         });
         overview.undescribed = chosen.split_off(chosen.len().min(room));
     }

@@ -11,6 +11,8 @@ const MAX_BYTES: usize = 64 * 1024;
 /// A word that is found in the columns of more tables than this points at none.
 const MAX_HOLDERS: usize = 3;
 const MANY_WORDS: usize = 4;
+/// How many words are looked for among the columns of tables that cannot all be read.
+const MAX_SOUGHT: usize = 200;
 /// These hold a question together, and are in names only by chance.
 const FILLERS: &str = "about after all an and any are as at be before but by did do does each for \
     from give had has have how if in into is it its many most much never no not of on one only or \
@@ -33,7 +35,7 @@ pub enum Focus {
 struct Candidate<'a> {
     table: &'a Table,
     noun: Vec<String>,
-    /// The words of the topic that are in its name, its columns or their values.
+    /// The words of the topic that are in its name, its notes, its columns or their values.
     found: HashSet<String>,
     is_needed: bool,
 }
@@ -46,6 +48,13 @@ impl Topic {
             return Err(error.with_hint("give only its nouns"));
         }
         Ok((!text.trim().is_empty()).then(|| Self(roots(text).collect())))
+    }
+
+    /// A regex of PostgreSQL's for the names of the columns that hold one of its longer words.
+    pub fn column_regex(&self) -> Option<String> {
+        let long =
+            Vec::from_iter(self.0.iter().filter(|it| it.len() > 3 && it.is_ascii()).cloned());
+        (!long.is_empty()).then(|| long[..long.len().min(MAX_SOUGHT)].join("|"))
     }
 
     /// Whether the question has a word of a table's name.
@@ -65,8 +74,10 @@ impl Topic {
     pub fn choose(&self, tables: &[Table], notes: &[Note]) -> HashMap<u32, Focus> {
         let live = tables.iter().filter(|it| !it.findings.is_stopped_copy());
         let mut all = Vec::from_iter(live.map(Candidate::new));
-        self.mark(&mut all);
-        if !all.iter().any(|it| it.is_needed) {
+        self.mark(&mut all, self);
+        let is_in_rules =
+            notes.iter().flat_map(|note| roots(&note.text)).any(|it| self.0.contains(&it));
+        if !is_in_rules && !all.iter().any(|it| it.is_needed) {
             return HashMap::new();
         }
         // A question says "revenue", and the team's rule on revenue says "invoices" and "rate".
@@ -74,7 +85,7 @@ impl Topic {
         let rules = notes.iter().chain(on_tables).flat_map(|note| roots(&note.text));
         let wider = Self(rules.chain(self.0.iter().cloned()).collect());
         let asked_for = Vec::from_iter(all.iter().map(|it| it.is_needed));
-        wider.mark(&mut all);
+        wider.mark(&mut all, self);
         // Prose meets many a name by chance, so such a table needs more to speak for it.
         let is_sure = |(it, is_asked_for): (&Candidate<'_>, bool)| {
             is_asked_for || it.is_needed && (wider.names(it) || it.found.len() >= MANY_WORDS)
@@ -106,11 +117,13 @@ impl Topic {
     }
 
     /// Marks tables as needed, until every word that points anywhere is in one.
-    fn mark(&self, all: &mut [Candidate<'_>]) {
+    fn mark(&self, all: &mut [Candidate<'_>], asked: &Self) {
         for it in all.iter_mut() {
             let columns = it.table.definition.columns.iter().flat_map(|it| self.found_in(it));
             let named = self.0.iter().filter(|word| it.is_named(word)).cloned();
-            it.found = columns.chain(named).collect();
+            let notes = it.table.team_notes.iter().flat_map(|note| roots(&note.text));
+            let ruled = notes.filter(|word| asked.0.contains(word));
+            it.found = columns.chain(named).chain(ruled).collect();
             it.is_needed |= self.names(it);
         }
         for word in &self.0 {

@@ -135,7 +135,7 @@ fn renaming(
     let [((old, ..), (new, first, _))] = pairs[..] else { return None };
     let [old, new] = [old, new].map(|name| literal(&Privacy::Open.show(name)));
     Some(format!(
-        "{} may have been renamed: {old} gives way to {new} at {} {}",
+        "in {}, {old} gives way to {new} at {} {}, as if renamed",
         label.sql_name,
         time.sql_name,
         text(*first)

@@ -132,6 +132,7 @@ fn no_reply_advises_a_flag() {
         ("query", json!({ "sql": "SELECT 1 +" }), "schema lists"),
         ("query", json!({ "sql": "SELECT pg_sleep(60)" }), "did not finish"),
         ("schema", json!({ "patterns": ["zzz"] }), "no table matches"),
+        ("schema", json!({ "about": "zzz" }), "no table has those words"),
     ] {
         let reply = client.ask("tools/call", json!({ "name": tool, "arguments": arguments }));
         let text = reply["result"]["content"].to_string();

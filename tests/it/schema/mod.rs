@@ -1,11 +1,13 @@
 //! Finding one's way in a database: the overview, and errors that carry their repair.
 
+mod about;
 mod crowded;
 mod find;
 mod notes;
 mod overview;
 mod profile;
 mod repair;
+mod written;
 
 use crate::support::Workspace;
 

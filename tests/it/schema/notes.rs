@@ -53,6 +53,8 @@ fn notes_are_shown_where_they_apply_and_flagged_when_stale() {
         .ok()
         .stdout;
     assert_eq!(report.matches("Void invoices").count(), 1);
+    let bare = space.run(&["query", "--no-notes", "SELECT sum(total) FROM invoice"]).ok().stderr;
+    assert_lacks(&bare, &["Void invoices"]);
     assert_has(&space.run(&["doctor"]).ok().stdout, &["refunds"]);
 }
 

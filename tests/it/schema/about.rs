@@ -1,0 +1,113 @@
+//! The profile for a question.
+
+use super::{assert_has, assert_lacks, schema};
+use crate::support::Workspace;
+
+const CLINIC: &str = "
+    CREATE TABLE sites (id int, city text, kind text);
+    INSERT INTO sites VALUES (1, 'Leeds', 'branch'), (2, 'Hull; East', NULL), (3, 'NULL', 'training');
+    CREATE TABLE invoices AS
+    SELECT n AS id, 1 + n % 3 AS site_id, date '2025-01-01' + n AS issued,
+           (ARRAY['posted', 'POSTED', 'void'])[1 + n % 3] AS status FROM generate_series(1, 300) n;
+    CREATE TABLE invoices_old AS SELECT * FROM invoices WHERE id <= 100;
+    CREATE TABLE fx_rates AS SELECT date '2025-01-01' + n AS day, 1 + n / 1000.0 AS per_gbp FROM generate_series(1, 300) n;
+    CREATE TABLE movements AS
+    SELECT n AS id, (ARRAY['EXPIRED', 'SOLD'])[1 + n % 2] AS cause FROM generate_series(1, 40) n;
+    CREATE TABLE fridges AS SELECT n AS id, n % 7 AS celsius FROM generate_series(1, 40) n;
+    CREATE TABLE support_agents (id int, name text);
+    INSERT INTO support_agents VALUES (1, 'Nora Bauer'), (2, 'Kai Sato');
+    CREATE TABLE app_settings (key text, value text);
+    INSERT INTO app_settings VALUES ('smtp_login', 'hunter'), ('theme', 'dark');
+";
+
+const NOTES: &str = "\
+Revenue is posted invoices, converted with fx_rates.
+
+## fridges
+
+Readings are hourly.
+";
+
+fn clinic() -> Workspace {
+    let space = Workspace::new();
+    space.sql().execute(CLINIC);
+    space
+}
+
+#[test]
+fn a_question_gets_its_tables_and_those_they_point_at_and_only_the_names_of_others() {
+    let text = schema(&clinic(), &["--about", "How many Invoices were void?"]);
+    assert_has(
+        &text,
+        &[
+            "status{POSTED 100, posted 100, void 100}",
+            "\nsites 3 rows, one per (id): id, city, kind\n",
+            "stopped copies: invoices_old\n",
+            "other tables: app_settings, fridges, fx_rates, movements, support_agents",
+        ],
+    );
+    assert_lacks(&text, &["celsius", "spells", "left out"]);
+}
+
+#[test]
+fn a_value_or_a_rule_leads_to_a_table_that_the_question_does_not_name() {
+    let space = clinic();
+    assert_has(&schema(&space, &["--about", "expired stock"]), &["cause{EXPIRED 20, SOLD 20}"]);
+    assert_lacks(&schema(&space, &["--about", "invoices"]), &["per_gbp"]);
+    space.write(".ctxd/notes.md", NOTES);
+    for question in ["invoices", "revenue"] {
+        let text = schema(&space, &["--about", question]);
+        assert_has(&text, &["per_gbp numeric", "Readings are hourly", "notes are all shown"]);
+        assert_lacks(&text, &["celsius"]);
+    }
+}
+
+#[test]
+fn a_tiny_table_is_shown_as_its_rows_unless_they_are_personal() {
+    let space = clinic();
+    let args = ["--about", "sites, support agents and app settings"];
+    let text = schema(&space, &args);
+    assert_has(
+        &text,
+        &["  rows: 1|Leeds|branch; 2|'Hull; East'|NULL; 3|'NULL'|training\n", "theme"],
+    );
+    assert_lacks(&text, &["Nora", "hunter"]);
+    assert_lacks(&schema(&space, &[&args[..], &["--no-values"]].concat()), &["Leeds"]);
+}
+
+#[test]
+fn json_and_patterns_follow_the_question() {
+    let space = clinic();
+    let names = |args: &[&str]| {
+        let json: serde_json::Value =
+            serde_json::from_str(&schema(&space, &[&["--json"], args].concat())).unwrap();
+        let tables = json["tables"].as_array().unwrap().iter();
+        Vec::from_iter(tables.map(|it| it["name"].as_str().unwrap())).join(" ")
+    };
+    assert_eq!(names(&["--about", "invoice"]), "invoices sites");
+    assert_eq!(names(&["f*", "--about", "invoices and fridges"]), "fridges");
+}
+
+#[test]
+fn words_that_match_nothing_cost_no_call_and_too_many_are_refused() {
+    let space = clinic();
+    let text = schema(&space, &["--about", "zebras'; DROP TABLE--"]);
+    assert_has(&text, &["celsius", "per_gbp", "no table has those words"]);
+    assert_eq!(schema(&space, &["--about", " "]), schema(&space, &[]));
+    let refused = space.run(&["schema", "--about", &"word ".repeat(14_000)]);
+    assert_has(&refused.stderr, &["longer than 64 KiB", "only its nouns"]);
+}
+
+#[test]
+fn among_more_tables_than_fit_a_small_one_is_found_by_its_name_or_a_column() {
+    let space = clinic();
+    space.sql().execute(
+        "DO $$ BEGIN FOR n IN 1..30 LOOP
+             EXECUTE format('CREATE TABLE %I AS SELECT generate_series(1, 2000) AS %I', 'log' || chr(96 + n % 26 + 1) || n, 'c' || n);
+         END LOOP; END $$",
+    );
+    for question in ["fridges", "celsius"] {
+        let text = schema(&space, &["--about", question, "--max-bytes", "1KiB"]);
+        assert_has(&text, &["celsius int 0..6"]);
+    }
+}

@@ -1,0 +1,121 @@
+//! How values are written: the forms of ids, lists in strings, dates in text, and what joins need.
+
+use super::{assert_has, assert_lacks, schema};
+use crate::support::Workspace;
+
+fn profile_of(sql: &str) -> String {
+    let space = Workspace::new();
+    space.sql().execute(sql);
+    schema(&space, &[])
+}
+
+#[test]
+fn an_id_in_several_forms_is_counted_by_form_and_joined_by_its_number() {
+    let text = profile_of(
+        "CREATE TABLE orders AS SELECT n AS id FROM generate_series(1001, 1300) n;
+         CREATE TABLE refunds AS
+         SELECT n AS id, CASE WHEN n % 4 = 0 THEN 'ord' ELSE 'ORD-' END || 1000 + n AS order_ref,
+                'BIN-' || 1000 + n AS bin_ref
+         FROM generate_series(1, 200) n",
+    );
+    assert_has(
+        &text,
+        &[
+            "order_ref text all like 'ORD-1001' (150) or 'ord1004' (50)",
+            "bin_ref text all like 'BIN-1001'",
+            "! order_ref matches orders.id only by the number in it",
+            "then all match",
+        ],
+    );
+    assert_lacks(&text, &["bin_ref matches"]);
+}
+
+#[test]
+fn a_list_in_a_string_or_an_array_is_counted_by_item() {
+    let text = profile_of(
+        "CREATE TABLE parcels AS SELECT n AS id, array_to_string(marks, CASE WHEN n <= 16 THEN ', ' ELSE ';' END) AS tags, marks
+         FROM generate_series(1, 32) n, LATERAL (
+             SELECT ARRAY['new'] || array_agg(word ORDER BY bit) AS marks
+             FROM unnest(ARRAY['bulk', 'cold', 'eco', 'rush'], ARRAY[1, 2, 4, 8]) t (word, bit) WHERE n & bit > 0) m",
+    );
+    let items = "lists of {new 32, bulk 16, cold 16, eco 16, rush 16}";
+    assert_has(
+        &text,
+        &[&format!("tags text {items} parted by ', ' or ';'"), &format!("text[] {items}")],
+    );
+}
+
+#[test]
+fn dates_in_text_get_their_range_and_order_only_where_the_values_prove_it() {
+    let text = profile_of(
+        "CREATE TABLE sales AS
+         SELECT to_char(day, 'DD/MM/YYYY') AS uk, to_char(day, 'MM/DD/YYYY') AS us,
+                to_char(date '2025-01-01' + n % 12, 'DD/MM/YYYY') AS early,
+                to_char(day, CASE WHEN n % 2 = 0 THEN 'DD/MM/YYYY' ELSE 'MM/DD/YYYY' END) AS mixed
+         FROM generate_series(0, 199) n, LATERAL (SELECT date '2025-01-30' + n AS day) d",
+    );
+    assert_has(
+        &text,
+        &[
+            "uk text dates 2025-01-30..2025-08-17 all like '30/01/2025' (day first)",
+            "us text dates 2025-01-30..2025-08-17 all like '01/30/2025' (month first)",
+            "early text dates all like '01/01/2025' (day or month first)",
+            "mixed text dates all like '30/01/2025' (some day first and some month first)",
+        ],
+    );
+}
+
+#[test]
+fn a_join_to_its_own_table_says_how_many_steps_reach_the_end() {
+    let text = profile_of(
+        "CREATE TABLE accounts AS
+         SELECT n AS id, CASE WHEN n BETWEEN 2 AND 4 THEN n - 1 END AS merged_into,
+                CASE WHEN n > 30 THEN n - 30 END AS parent_id,
+                CASE n WHEN 7 THEN 8 WHEN 8 THEN 7 END AS replaced_by
+         FROM generate_series(1, 40) n",
+    );
+    assert_has(
+        &text,
+        &[
+            "merged_into⇢accounts.id (≤1 each; chains of up to 3)",
+            "parent_id⇢accounts.id (≤1 each; no chains)",
+            "replaced_by⇢accounts.id (≤1 each; long chains or loops)",
+        ],
+    );
+}
+
+#[test]
+fn a_few_far_values_do_not_make_a_dense_key_match_every_number() {
+    let text = profile_of(
+        "CREATE TABLE visits AS SELECT n AS id FROM generate_series(1, 500) n UNION ALL SELECT 900000;
+         CREATE TABLE cards AS SELECT 1000 + n * 37 AS id FROM generate_series(1, 100) n;
+         CREATE TABLE bills AS SELECT n AS id, 100 + n % 90 AS vat, 1000 + (1 + n % 50) * 37 AS paid_with
+         FROM generate_series(1, 200) n",
+    );
+    assert_has(&text, &["vat int 100..189", "paid_with⇢cards.id"]);
+}
+
+#[test]
+fn a_role_joins_the_staff_and_not_a_table_that_happens_to_be_as_long() {
+    let text = profile_of(
+        "CREATE TABLE employees AS SELECT n AS id FROM generate_series(1, 200) n;
+         CREATE TABLE campaigns AS SELECT n AS id FROM generate_series(1, 60) n;
+         CREATE TABLE deals AS SELECT n AS id, 1 + n % 60 AS owner_id, 1 + n % 150 AS approved_by
+         FROM generate_series(1, 900) n",
+    );
+    assert_has(&text, &["owner_id int 1..60", "approved_by⇢employees.id"]);
+}
+
+#[test]
+fn a_label_that_ends_as_another_starts_is_a_trap_and_one_that_overlaps_is_not() {
+    let text = profile_of(
+        "CREATE TABLE calls AS
+         SELECT n AS id, date '2025-01-01' + n AS day,
+                CASE WHEN n % 2 = 0 THEN 'web' WHEN n < 100 THEN 'phone' ELSE 'voice' END AS gapped,
+                CASE WHEN n < 100 THEN 'done' ELSE 'closed' END AS state,
+                CASE WHEN n < 100 OR n = 150 THEN 'low' ELSE 'high' END AS level
+         FROM generate_series(1, 200) n",
+    );
+    assert_has(&text, &["! in state, 'done' gives way to 'closed' at day 2025-04-11"]);
+    assert_lacks(&text, &["in level,", "in gapped,"]);
+}
