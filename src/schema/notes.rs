@@ -39,6 +39,8 @@ pub struct Section {
     pub parent: Option<usize>,
     /// On one line.
     pub text: String,
+    /// Its paragraphs and the items of its lists.
+    pub rules: Vec<String>,
 }
 
 /// `CTXD_NOTES`, else the backend's file, else `.ctxd/notes.md` here or above in the same repository.
@@ -129,12 +131,18 @@ fn parse(text: &str) -> Vec<Section> {
     let mut sections = vec![Section::default()];
     // The sections that the next heading may fall under, each with its level.
     let mut open = Vec::new();
-    let mut body_start = 0;
+    let (mut body_start, mut rule_end) = (0, 0);
     let flat =
         |body: &str| one_line(&Vec::from_iter(body.split_whitespace()).join(" ")).into_owned();
     for (event, span) in Parser::new(text).into_offset_iter() {
-        let Event::Start(Tag::Heading { level, .. }) = event else { continue };
         let last = sections.len() - 1;
+        if let Event::Start(Tag::Paragraph | Tag::Item | Tag::CodeBlock(_)) = event
+            && span.start >= rule_end
+        {
+            rule_end = span.end;
+            sections[last].rules.push(text[span.clone()].to_owned());
+        }
+        let Event::Start(Tag::Heading { level, .. }) = event else { continue };
         sections[last].text = flat(&text[body_start..span.start]);
         body_start = span.end;
         open.retain(|&(above, _)| above < level);
@@ -142,7 +150,7 @@ fn parse(text: &str) -> Vec<Section> {
         let (names, is_code) = names(written);
         let (heading, parent) = (flat(&written.replace('`', "")), open.last().map(|&(_, at)| at));
         open.push((level, sections.len()));
-        sections.push(Section { heading, names, is_code, parent, text: String::new() });
+        sections.push(Section { heading, names, is_code, parent, ..Section::default() });
     }
     let last = sections.len() - 1;
     sections[last].text = flat(&text[body_start..]);

@@ -15,6 +15,8 @@ const COLUMN_NAMES: &str = include_str!("../../sql/schema/column_names.sql");
 pub struct Note {
     pub heading: String,
     pub text: String,
+    #[serde(skip)]
+    pub rules: Vec<String>,
 }
 
 #[derive(Debug, Default)]
@@ -91,7 +93,11 @@ pub async fn place(catalog: Catalog<'_>, notes: &Notes, relations: &[Relation]) 
         if tables.is_empty() {
             tables = above.to_vec();
         }
-        let note = Note { heading: section.heading.clone(), text: section.text.clone() };
+        let note = Note {
+            heading: section.heading.clone(),
+            text: section.text.clone(),
+            rules: section.rules.clone(),
+        };
         if tables.is_empty() && !note.text.is_empty() {
             placed.general.push(note);
         } else if !note.text.is_empty() {

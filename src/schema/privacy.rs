@@ -38,6 +38,7 @@ const CONTACTS: &[&str] = &[
 ];
 const PERSONAL: &[&str] = &[
     "surname",
+    "forename",
     "firstname",
     "lastname",
     "fullname",
@@ -92,6 +93,13 @@ const PEOPLE: &[&str] = &[
     "worker",
     "applicant",
     "candidate",
+    "attendant",
+    "passenger",
+    "resident",
+    "lecturer",
+    "cust",
+    "emp",
+    "gst",
 ];
 /// Tables whose `value` is a password in one row and a time-out in the next.
 const SETTINGS: &[&str] = &["setting", "config", "configuration", "secret", "credential"];
@@ -144,8 +152,8 @@ impl Privacy {
                 Self::Closed
             }
             [.., last] if PERSONAL.contains(last) => Self::Personal,
-            [.., whose, "name"] if is_in(whose, PEOPLE) => Self::Personal,
-            ["name" | "login"] | ["display", "name"]
+            [.., whose, "name" | "nm" | "nam"] if is_in(whose, PEOPLE) => Self::Personal,
+            ["name" | "nm" | "login"] | ["display", "name"]
                 if noun(table)
                     .iter()
                     .rfind(|it| !is_in(it, COPIES) && !it.ends_with(|c: char| c.is_ascii_digit()))
@@ -260,6 +268,8 @@ mod tests {
             ("t", "token_count", Privacy::Open),
             ("t", "date_of_birth", Privacy::Personal),
             ("users", "name", Privacy::Personal),
+            ("party", "forename", Privacy::Personal),
+            ("t", "CUST_NM", Privacy::Personal),
             ("plans", "name", Privacy::Open),
         ] {
             assert_eq!(Privacy::of(table, column), expected, "{table}.{column}");

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::catalog::{Column, Table};
+use super::catalog::{Column, Family, Table};
 use super::placing::Note;
 use super::words::{abbreviates, noun, root, words};
 use crate::error::{Error, ErrorCode, Result};
@@ -11,6 +11,9 @@ const MAX_BYTES: usize = 64 * 1024;
 /// A word that is found in the columns of more tables than this points at none.
 const MAX_HOLDERS: usize = 3;
 const MANY_WORDS: usize = 4;
+const BROAD_TABLES: usize = 10;
+/// Fewer, such as `Y` and `N`, are in many a table by chance.
+const MIN_CODES: usize = 3;
 /// How many words are looked for among the columns of tables that cannot all be read.
 const MAX_SOUGHT: usize = 200;
 /// These hold a question together, and are in names only by chance.
@@ -75,14 +78,13 @@ impl Topic {
         let live = tables.iter().filter(|it| !it.findings.is_stopped_copy());
         let mut all = Vec::from_iter(live.map(Candidate::new));
         self.mark(&mut all, self);
-        let is_in_rules =
-            notes.iter().flat_map(|note| roots(&note.text)).any(|it| self.0.contains(&it));
-        if !is_in_rules && !all.iter().any(|it| it.is_needed) {
+        let rules = self.rules_among(notes);
+        if rules.is_empty() && !all.iter().any(|it| it.is_needed) {
             return HashMap::new();
         }
         // A question says "revenue", and the team's rule on revenue says "invoices" and "rate".
         let on_tables = all.iter().filter(|it| it.is_needed).flat_map(|it| &it.table.team_notes);
-        let rules = notes.iter().chain(on_tables).flat_map(|note| roots(&note.text));
+        let rules = rules.into_iter().flatten().chain(on_tables.flat_map(|note| roots(&note.text)));
         let wider = Self(rules.chain(self.0.iter().cloned()).collect());
         let asked_for = Vec::from_iter(all.iter().map(|it| it.is_needed));
         wider.mark(&mut all, self);
@@ -96,24 +98,48 @@ impl Topic {
             it.is_needed &= sure.iter().any(|other| are_joined(it.table, other));
         }
 
-        let needed = all.iter().filter(|it| it.is_needed);
-        let parents = HashSet::<_>::from_iter(needed.flat_map(|it| parents(it.table)));
+        let needed = Vec::from_iter(all.iter().filter(|it| it.is_needed).map(|it| it.table));
+        // Hiding a few tables from a question that needs many saves less than one missed table costs.
+        let is_broad = needed.len() >= BROAD_TABLES && needed.len() * 3 >= all.len();
         let focus = |Candidate { table, is_needed, .. }: &Candidate<'_>| {
             let columns = |topic: &Self| {
                 let is_meant = |it: &&Column| !topic.found_in(it).is_empty();
                 table.definition.columns.iter().filter(is_meant).map(|it| it.name.clone()).collect()
             };
-            let is_near =
-                parents.contains(&table.relation.sql_name) || self.touches(&table.relation.name);
-            let focus = match (is_needed, is_near) {
-                (true, _) => Focus::Chiefly(columns(&wider)),
-                (false, true) if !table.team_notes.is_empty() => Focus::Chiefly(columns(&wider)),
-                (false, true) => Focus::Only(columns(self)),
-                (false, false) => return None,
+            let is_joined = needed.iter().any(|it| are_joined(table, it));
+            let is_near = self.touches(&table.relation.name)
+                || needed.iter().any(|it| points_at(it, table) || explains(table, it))
+                || is_joined && parents(table).count() > 1;
+            // No join leads to a table of rates or of holidays.
+            let is_island =
+                !all.iter().any(|it| points_at(table, it.table) || points_at(it.table, table));
+            let focus = match () {
+                () if is_island && wider.touches(&table.relation.name) => {
+                    Focus::Chiefly(columns(&wider))
+                }
+                () if *is_needed || is_near && !table.team_notes.is_empty() => {
+                    Focus::Chiefly(columns(&wider))
+                }
+                () if is_broad && is_joined => Focus::Chiefly(columns(self)),
+                () if is_broad || is_near => Focus::Only(columns(self)),
+                () => return None,
             };
             Some((table.relation.oid, focus))
         };
         all.iter().filter_map(focus).collect()
+    }
+
+    /// The words of each paragraph or list item that has one of ours, unless most have that one.
+    fn rules_among(&self, notes: &[Note]) -> Vec<HashSet<String>> {
+        let items = notes.iter().flat_map(|note| &note.rules);
+        let mut rules = Vec::from_iter(items.map(|it| HashSet::from_iter(roots(it))));
+        let is_telling = |word: &&String| {
+            let holders = rules.iter().filter(|rule| rule.contains(*word)).count();
+            holders <= MAX_HOLDERS || holders * 3 <= rules.len()
+        };
+        let telling = Vec::from_iter(self.0.iter().filter(is_telling));
+        rules.retain(|rule| telling.iter().any(|word| rule.contains(*word)));
+        rules
     }
 
     /// Marks tables as needed, until every word that points anywhere is in one.
@@ -187,8 +213,22 @@ fn roots(text: &str) -> impl Iterator<Item = String> + use<> {
 
 /// A table counts as joined to itself.
 fn are_joined(one: &Table, other: &Table) -> bool {
-    let points = |from, to: &Table| parents(from).any(|name| *name == to.relation.sql_name);
-    std::ptr::eq(one, other) || points(one, other) || points(other, one)
+    std::ptr::eq(one, other) || points_at(one, other) || points_at(other, one)
+}
+
+fn points_at(child: &Table, parent: &Table) -> bool {
+    parents(child).any(|name| *name == parent.relation.sql_name)
+}
+
+/// Whether a tiny table has a row for most of the codes in some column of `table`, though no key says so.
+fn explains(list: &Table, table: &Table) -> bool {
+    let cells = HashSet::<_>::from_iter(list.findings.rows.iter().flatten().flatten());
+    let texts = table.definition.columns.iter().filter(|it| it.family == Family::Text);
+    let profiles = texts.filter_map(|it| it.profile.as_ref()).filter(|it| it.repeats);
+    profiles.map(|it| &it.values).any(|codes| {
+        let known = codes.iter().filter(|code| cells.contains(code)).count();
+        known >= MIN_CODES && known * 2 > codes.len()
+    })
 }
 
 fn parents(table: &Table) -> impl Iterator<Item = &String> {

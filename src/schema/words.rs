@@ -5,6 +5,7 @@ const ID_WORDS: &[&str] = &[
     "id",
     "key",
     "code",
+    "cd",
     "uuid",
     "guid",
     "uid",
@@ -60,9 +61,11 @@ impl Name {
         .find_map(|(list, suffix)| is_in(all.last(), list).then_some(suffix))
         .filter(|_| !matches!(&all[..], [.., place, code] if code == "code" && is_in(Some(place), PLACES)))
         .inspect(|_| drop(all.pop()));
-        if suffix.is_none() && is_in(all.first(), &["id", "fk"]) {
-            suffix = Some(Suffix::Id);
-            all.remove(0);
+        for (leads, kind) in [(["id", "fk"], Suffix::Id), (["from", "to"], Suffix::Pointer)] {
+            if suffix.is_none() && is_in(all.first(), &leads) {
+                suffix = Some(kind);
+                all.remove(0);
+            }
         }
         if let (None, Some(last)) = (suffix, all.last_mut())
             && last.len() > 4
@@ -88,10 +91,10 @@ impl Name {
         matches!(self.suffix, Suffix::Id | Suffix::Number)
     }
 
-    /// Whether this is how `table` would name its own key: `id` or `order_id` in `orders`.
+    /// Whether this is how `table` would name its own key: `id`, `order_id` or `ord_id` in `orders`.
     pub fn is_key_of(&self, table: &[String]) -> bool {
-        self.is_id()
-            && (self.stem.is_empty() || is_same(&self.stem, table) || table.ends_with(&self.stem))
+        let is_short = matches!((&self.stem[..], table), ([short], [long]) if short.len() > 2 && long.starts_with(short));
+        self.is_id() && (is_short || is_same(&self.stem, table) || table.ends_with(&self.stem))
     }
 }
 
@@ -156,6 +159,7 @@ mod tests {
             ("invoicelineid", "invoice_lines", true),
             ("id_address", "tbl_addresses", true),
             ("status_code", "order_statuses", true),
+            ("prop_id", "properties", true),
             ("order_id", "order_lines", false),
             ("prepaid", "prepa", false),
         ] {

@@ -30,7 +30,7 @@ pub enum Role {
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub enum Length {
     Name,
-    /// With its type and joins, where its values are shown elsewhere.
+    /// With its type and joins.
     Typed,
     /// With its type and what it holds.
     Telling,
@@ -73,16 +73,18 @@ fn starts_late(profile: &Profile) -> bool {
     profile.exact && profile.range.as_ref().is_some_and(|[low, _]| low.len() > 2)
 }
 
-pub fn text(table: &Table, column: &Column, length: Length) -> String {
+/// `has_rows` says that the table's rows are shown, and so its values.
+pub fn text(table: &Table, column: &Column, length: Length, has_rows: bool) -> String {
     let mut text = column.sql_name.clone();
     let arrows = arrows(table, column);
     if length == Length::Name {
         return text + &String::from_iter(arrows.iter().map(|(arrow, _)| arrow.as_str()));
     }
+    let is_bare = has_rows || length == Length::Typed;
     let profile = column.profile.as_ref();
     let is_key = is_grain(table, column);
     let contents = match profile {
-        _ if length == Length::Typed => None,
+        _ if is_bare && (length < Length::Close || column.enum_labels.is_none()) => None,
         Some(it)
             if !arrows.is_empty()
                 && (column.family == Family::Number
@@ -124,7 +126,7 @@ pub fn text(table: &Table, column: &Column, length: Length) -> String {
     words.extend(
         (length == Length::Close && !column.nullable && !is_key).then(|| "not null".to_owned()),
     );
-    let counted = profile.filter(|_| length != Length::Typed);
+    let counted = profile.filter(|_| !is_bare);
     words.extend(counted.and_then(|profile| gaps(profile, is_list)));
     words.join(" ")
 }

@@ -25,7 +25,7 @@ const INDEXES: f64 = 4.0;
 
 /// So few names cost less than the call that would ask for them.
 const FEW_COLUMNS: usize = 3;
-const ROWS_BYTES: usize = 1000;
+const ROWS_BYTES: usize = 1200;
 const SHORT_TEXT_BYTES: usize = 240;
 const LONG_TEXT_BYTES: usize = 4000;
 const SIZE_WORTH_SAYING: u64 = 10_000_000;
@@ -49,14 +49,15 @@ fn worth(role: Role, nth: usize, place: usize) -> [f64; 3] {
     [name.max(telling), telling, telling / 4.0].map(|worth| worth.max(USUAL))
 }
 
-/// The lines, and whether they leave something out with no `…` to show it.
-pub fn table(table: &Table, bar: f64, focus: Option<&Focus>) -> (String, bool) {
+/// The lines, unless they would say nothing but its name, and whether they leave something out with no `…` to show it.
+pub fn table(table: &Table, bar: f64, focus: Option<&Focus>) -> (Option<String>, bool) {
     let (definition, mut seen) = (&table.definition, HashMap::new());
     // What a copy holds is said of its original.
     let is_copy = bar >= USUAL && table.findings.is_stopped_copy();
     let (mut lengths, mut is_partial) = (Vec::new(), bar > COMMENT);
     let is_chief = matches!(focus, Some(Focus::Chiefly(_)));
-    let rows = (is_chief && ROWS >= bar).then(|| rows(table)).flatten();
+    let shows_rows = if focus.is_some() { ROWS >= bar } else { CLOSE >= bar };
+    let rows = shows_rows.then(|| rows(table)).flatten();
     for (place, column) in definition.columns.iter().enumerate() {
         let role = column::role(table, column);
         let nth = seen.entry(role).and_modify(|nth| *nth += 1).or_insert(0);
@@ -72,7 +73,7 @@ pub fn table(table: &Table, bar: f64, focus: Option<&Focus>) -> (String, bool) {
             }
         };
         lengths.push(match focus {
-            _ if rows.is_some() => Some(Length::Typed),
+            Some(_) if rows.is_some() => Some(Length::Typed),
             Some(Focus::Only(meant) | Focus::Chiefly(meant)) if meant.contains(&column.name) => {
                 usual.max(Some(if LONG_TEXT >= bar { Length::Full } else { Length::Telling }))
             }
@@ -88,10 +89,14 @@ pub fn table(table: &Table, bar: f64, focus: Option<&Focus>) -> (String, bool) {
     let mut columns = Vec::new();
     for (column, length) in definition.columns.iter().zip(&lengths) {
         let Some(length) = length.or(are_few_left.then_some(Length::Name)) else { continue };
-        let words = [column::text(table, column, length)]
+        let words = [column::text(table, column, length, rows.is_some())]
             .into_iter()
             .chain(comment(column.comment.as_deref(), bar));
         columns.push(Vec::from_iter(words).join(" "));
+    }
+    let has_remarks = !table.findings.cautions.is_empty() || !table.team_notes.is_empty();
+    if columns.is_empty() && !definition.columns.is_empty() && !has_remarks {
+        return (None, true);
     }
     if let more @ 1.. = definition.columns.len() - columns.len() {
         columns.push(format!("+{more} more"));
@@ -99,7 +104,7 @@ pub fn table(table: &Table, bar: f64, focus: Option<&Focus>) -> (String, bool) {
     let mut parts = vec![format!("{}: {}", heading(table, bar), columns.join(", "))];
     parts.extend(across_columns(table, bar));
 
-    let mut lines = Vec::from_iter([parts.join("; ")].into_iter().chain(rows));
+    let mut lines = Vec::from_iter([parts.join("; ")].into_iter().chain(rows.clone()));
     let has_no_values = is_copy || bar >= USUAL && matches!(focus, Some(Focus::Only(_)));
     // A question's profile is read closely, so a whole list of values says how they are spelled.
     let is_listed = |trap: &Trap| {
@@ -107,10 +112,11 @@ pub fn table(table: &Table, bar: f64, focus: Option<&Focus>) -> (String, bool) {
             trap.is_spelling_of(column) && length.is_some_and(|it| lists_all(column, it))
         })
     };
-    let traps =
-        table.findings.cautions.iter().filter(|trap| {
-            !(has_no_values && trap.is_about_values() || is_chief && is_listed(trap))
-        });
+    let traps = table.findings.cautions.iter().filter(|trap| {
+        !(has_no_values && trap.is_about_values()
+            || rows.is_some() && trap.code == "placeholder_date"
+            || is_chief && is_listed(trap))
+    });
     lines.extend(traps.map(|trap| format!("  ! {}", trap.message)));
     lines.extend(table.team_notes.iter().map(|it| format!("  {}", note(it, text_bytes(bar) * 2))));
     if let Some(logic) =
@@ -123,7 +129,7 @@ pub fn table(table: &Table, bar: f64, focus: Option<&Focus>) -> (String, bool) {
         }));
     }
     is_partial |= bar > INDEXES && table.relation.estimated_rows >= Some(INDEXED_ROWS);
-    (Vec::from_iter(lines.iter().map(|line| one_line(line))).join("\n"), is_partial)
+    (Some(Vec::from_iter(lines.iter().map(|line| one_line(line))).join("\n")), is_partial)
 }
 
 /// A tiny table says most as its rows, since they tell which values go together.

@@ -76,7 +76,10 @@ impl Overview {
                 bar => {
                     let (text, lacks) =
                         line::table(table, bar, self.focus.get(&table.relation.oid));
-                    lines.push(text);
+                    match text {
+                        Some(text) => lines.push(text),
+                        None => unshown.push(table.relation.clone()),
+                    }
                     is_partial |= is_cut && lacks;
                 }
             }
@@ -114,8 +117,8 @@ impl Overview {
             lines.push(format!(
                 "the least telling details are left out to fit; for more, {}",
                 voice.either(
-                    "run `ctxd-skill schema NAME...` (globs work) or pass --max-bytes 0",
-                    "name tables in patterns (globs work)"
+                    "run `ctxd-skill schema NAME...` (globs work) or `ctxd-skill schema --about 'YOUR QUESTIONS'`",
+                    "name tables in patterns (globs work), or give your questions in about"
                 )
             ));
         }

@@ -1,12 +1,13 @@
-//! Traps in time: a date that stands for "none", and a sign or a label that changed on some day.
+//! Traps in time: a date that stands for "none", and a sign, a label or a column's use that changed on some day.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use super::print::Print;
 use super::read::Sample;
 use super::traps::Trap;
 use super::values::Values;
 use crate::display::{count, literal};
-use crate::schema::catalog::{Column, Table};
+use crate::schema::catalog::{Column, Family, Table};
 use crate::schema::privacy::Privacy;
 
 /// A date as the number YYYYMMDD.
@@ -55,21 +56,31 @@ pub fn traps(table: &Table, sample: &Sample) -> Vec<Trap> {
     let times = open(|values| !values.days.is_empty());
     let signed = open(|values| values.is_negative.contains(&true));
     let placeholders = times.iter().filter_map(|&time| Some(("placeholder_date", lone(time)?)));
-    let changes = signed.into_iter().filter_map(|number| {
-        Some(("changed_sign", times.iter().find_map(|&time| change(number, time))?))
-    });
     let labelled = open(|values| {
         !values.prints.is_empty()
             && values.integers == 0
             && values.days.is_empty()
             && (2..=MAX_LABELS).contains(&values.counted.len())
     });
+    let changes = signed.into_iter().filter_map(|number| {
+        let overall = times.iter().find_map(|&time| change(number, time, |_| true));
+        let for_some = || {
+            times.iter().find_map(|&time| {
+                labelled.iter().find_map(|&label| change_for_label(number, time, label))
+            })
+        };
+        Some(("changed_sign", overall.or_else(for_some)?))
+    });
     let renamings = labelled
-        .into_iter()
-        .filter_map(|label| Some(("renamed_value", renaming(label, *times.first()?)?)));
+        .iter()
+        .filter_map(|&label| Some(("renamed_value", renaming(label, *times.first()?)?)));
+    let gappy = open(|values| values.nulls >= MIN_ROWS && values.filled() >= MIN_ROWS);
+    // A later date, such as that of closing, is missing from the newest rows by nature.
+    let gappy = gappy.into_iter().filter(|(column, _)| column.family != Family::Time);
+    let partial = gappy.filter_map(|it| Some(("partly_filled", filling(it, *times.first()?)?)));
     let basis = if sample.is_whole { "" } else { "in a sample, " };
     let trap = |(code, message)| Trap { code, message: format!("{basis}{message}") };
-    placeholders.chain(changes).chain(renamings).map(trap).collect()
+    placeholders.chain(changes).chain(renamings).chain(partial).map(trap).collect()
 }
 
 fn lone((column, values): (&Column, &Values)) -> Option<String> {
@@ -86,13 +97,52 @@ fn lone((column, values): (&Column, &Values)) -> Option<String> {
     })
 }
 
+/// As where refunds were positive until some release, while sales always were.
+fn change_for_label(
+    number: (&Column, &Values),
+    time: (&Column, &Values),
+    (label, labels): (&Column, &Values),
+) -> Option<String> {
+    let rows = labels.prints.iter().zip(&number.1.is_negative);
+    let with_negatives = BTreeSet::<Print>::from_iter(rows.filter(|it| *it.1).map(|it| *it.0));
+    with_negatives.into_iter().find_map(|print| {
+        let change = change(number, time, |row| labels.prints[row] == print)?;
+        let name = literal(&Privacy::Open.show(&labels.counted.get(&print)?.0));
+        Some(format!("where {} is {name}, {change}", label.sql_name))
+    })
+}
+
+/// A column that came into use on some day, and that most rows have had since.
+fn filling(
+    (column, values): (&Column, &Values),
+    (time, times): (&Column, &Values),
+) -> Option<String> {
+    let days = |is_null: bool| {
+        times.days.iter().zip(&values.is_null).filter(move |it| *it.1 == is_null).map(|it| *it.0)
+    };
+    let (filled, first, _) = span(days(false))?;
+    let (before, ..) = span(days(true).filter(|&day| day < first))?;
+    let since = values.nulls - before;
+    (before >= MIN_ROWS && before * 10 >= values.rows && since <= filled).then(|| {
+        format!(
+            "{} is NULL in all {} with {} before {}",
+            column.sql_name,
+            count(before, "row"),
+            time.sql_name,
+            text(first)
+        )
+    })
+}
+
 fn change(
     (number, values): (&Column, &Values),
     (time, times): (&Column, &Values),
+    is_meant: impl Fn(usize) -> bool,
 ) -> Option<String> {
     let side = |sign: &'static str, is_negative: bool| {
-        let rows = (0..times.days.len())
-            .filter(|&row| values.has_size(row) && values.is_negative[row] == is_negative);
+        let rows = (0..times.days.len()).filter(|&row| {
+            values.has_size(row) && values.is_negative[row] == is_negative && is_meant(row)
+        });
         let (rows, first, last) = span(rows.map(|row| times.days[row]))?;
         (rows >= MIN_ROWS && first < last).then_some((first, last, sign))
     };

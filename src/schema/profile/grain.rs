@@ -14,6 +14,8 @@ const MAX_COLUMNS: usize = 4;
 const MAX_CANDIDATES: usize = 8;
 /// In a smaller table, any column may be unique by accident.
 const TINY_ROWS: u64 = 20;
+const CODE_LIST_COLUMNS: usize = 5;
+const CODE_LIST_ROWS: u64 = 500;
 /// Integers that number the rows of something, and do not measure it.
 const ORDINALS: &[&str] = &[
     "year", "quarter", "month", "week", "day", "hour", "period", "line", "seq", "sequence",
@@ -88,7 +90,15 @@ pub fn infer(table: &Table, sample: &Sample, time: &Call) -> Option<Vec<usize>> 
     let is_flawed =
         |&at: &usize| sample.columns[at].repeats().is_some_and(|repeats| repeats * 5 < sample.rows);
     let is_meant = |set: &Vec<usize>| {
-        !set.iter().any(is_flawed) || set.iter().all(|at| is_id(at) || is_ordinal(*at))
+        // A table of codes for several purposes starts with the purpose.
+        let is_code_list = set[..] == [0, 1]
+            && columns.len() <= CODE_LIST_COLUMNS
+            && sample.rows <= CODE_LIST_ROWS
+            && set.iter().all(|&at| columns[at].family == Family::Text)
+            && !is_flawed(&0);
+        is_code_list
+            || !set.iter().any(is_flawed)
+            || set.iter().all(|at| is_id(at) || is_ordinal(*at))
     };
     let mut sets: Vec<Vec<usize>> = (1_u32..1 << candidates.len())
         .filter(|mask| (2..=MAX_COLUMNS).contains(&(mask.count_ones() as usize)))

@@ -81,9 +81,13 @@ pub fn infer(
             .filter(|(columns, _)| !is_settled(columns))
             .collect();
         for column in (0..child.names.len()).filter(|&column| !is_settled(&[column])) {
-            let key = single_join(sides, at, column, &near)
-                .or_else(|| single_join(sides, at, column, &far));
-            found.extend(key.map(|key| (vec![column], key)));
+            let best = match single_join(sides, at, column, &near) {
+                own @ Some((_, true)) => own,
+                own => {
+                    single_join(sides, at, column, &far).filter(|it| it.1 || own.is_none()).or(own)
+                }
+            };
+            found.extend(best.map(|(key, _)| (vec![column], key)));
         }
         let mut joins: Vec<Join> = Vec::new();
         for (columns, key) in found {
@@ -128,12 +132,13 @@ fn original<'k>(
     (is_meant && (live.side, &live.columns[..]) != (side, columns)).then_some(live)
 }
 
+/// The key that a column points at, and whether its name plainly means that table.
 fn single_join<'k>(
     sides: &[Side<'_>],
     side: usize,
     at: usize,
     keys: &[&'k Key],
-) -> Option<&'k Key> {
+) -> Option<(&'k Key, bool)> {
     let child = &sides[side];
     let (column, values) =
         (&child.table.definition.columns[at], child.sample.map(|it| &it.columns[at]));
@@ -254,7 +259,8 @@ fn single_join<'k>(
     {
         return None;
     }
-    Some(key)
+    let is_view = sides[key.side].table.relation.kind == Kind::View;
+    Some((key, rank.3 >= Agreement::Close && !is_view))
 }
 
 /// Whether the values are too particular to lie in the key by chance.

@@ -14,6 +14,7 @@ mod read;
 mod side;
 mod summary;
 mod traps;
+mod twins;
 mod units;
 mod values;
 
@@ -44,6 +45,8 @@ const STATISTICS: &str = include_str!("../../../sql/schema/statistics.sql");
 const OVERTIME: Duration = Duration::from_millis(400);
 /// How many values of all tables keep their text once they are summed up, to name unmatched ones.
 const KEPT_TEXTS: usize = 100_000;
+/// More rows than this are worth showing only as a list of codes or names.
+const MAX_UNNAMED_ROWS: u64 = 24;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Findings {
@@ -115,6 +118,9 @@ pub async fn profile(
                 traps.extend(units::mixed(&tables[at], &sample));
                 traps.extend(drift::traps(&tables[at], &sample));
                 repeated[at] = traps::repeated_ids(&tables[at], &sample);
+                if repeated[at].is_empty() {
+                    traps.extend(twins::twins(&tables[at], &sample, &grains[at]));
+                }
                 let profiles = summarize(&tables[at], &sample);
                 let rows = tiny_rows(&tables[at], &sample, &profiles);
                 summaries.push((at, profiles, traps, rows));
@@ -164,6 +170,12 @@ fn tiny_rows(
     };
     if !sample.is_whole || !columns().all(is_plain) || profiles.iter().flatten().any(|it| it.masked)
     {
+        return Vec::new();
+    }
+    let names_rows = |(column, values): (&Column, &Values)| {
+        column.family == Family::Text && values.distinct.is_some_and(|it| it * 2 > sample.rows)
+    };
+    if sample.rows > MAX_UNNAMED_ROWS && !columns().any(names_rows) {
         return Vec::new();
     }
     let cell = |(column, values): (&Column, &Values), row: usize| {

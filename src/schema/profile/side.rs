@@ -88,7 +88,8 @@ impl<'a> Side<'a> {
             let is_declared = self.table.unique_columns().any(|columns| columns == [at]);
             let is_meant = is_declared || self.grain == [at] || name.is_key_of(&self.noun);
             // An id with a few repeats is still what others point at, unless its table has a better key.
-            let may_repeat = name.is_id() && (is_meant || self.grain.is_empty());
+            let is_qualified = self.grain.len() > 1 && self.grain[1..].contains(&at);
+            let may_repeat = name.is_id() && (is_meant || self.grain.is_empty()) && !is_qualified;
             let is_fit = values.and_then(|it| Some((it.repeats()?, it.filled()))).map_or(
                 self.sample.is_none() && is_meant,
                 |(repeats, filled)| {

@@ -9,14 +9,17 @@ use super::values::Values;
 use crate::display::{literal, percent, thousands};
 use crate::schema::catalog::{Family, Table};
 use crate::schema::privacy::Privacy;
-use crate::schema::words::Name;
+use crate::schema::words::{Name, words};
 
 /// The size of a number, in steps of a tenth of a power of ten.
 pub type Scale = i8;
 pub const NO_SCALE: Scale = Scale::MIN;
 
 /// Any other ratio is more likely a real difference.
-const FACTORS: [u32; 3] = [2, 3, 6];
+const FACTORS: &[u64] = &[100, 1000, 1_000_000];
+const TIME_FACTORS: &[u64] = &[60, 1000, 3600, 1_000_000];
+const TIMES: &[&str] =
+    &["duration", "elapsed", "time", "minutes", "mins", "seconds", "secs", "hours"];
 const TOLERANCE: i32 = 2;
 /// A factor of about thirty.
 const MIN_GAP: i32 = 15;
@@ -49,19 +52,21 @@ pub fn mixed(table: &Table, sample: &Sample) -> Vec<Trap> {
     });
     let kinds: Vec<_> = kinds.take(MAX_COLUMNS).collect();
     let traps = measures.take(MAX_COLUMNS).filter_map(|(measure, numbers)| {
+        let is_time = words(&measure.name).iter().any(|word| TIMES.contains(&word.as_str()));
+        let factors = if is_time { TIME_FACTORS } else { FACTORS };
         let by_kind = kinds.iter().find_map(|(kind, values)| {
-            let (power, larger) = outliers(numbers, values)?;
+            let (factor, larger) = outliers(numbers, values, factors)?;
             let shown = larger
                 .iter()
                 .map(|print| Some(literal(&Privacy::Open.show(&values.counted.get(print)?.0))));
             Some(format!(
                 "it is typically {} times as large where {} is {}",
-                thousands(10_u64.pow(power)),
+                thousands(factor),
                 kind.sql_name,
                 shown.collect::<Option<Vec<_>>>()?.join(" or ")
             ))
         });
-        let evidence = by_kind.or_else(|| two_sizes(numbers))?;
+        let evidence = by_kind.or_else(|| two_sizes(numbers, factors))?;
         let message = format!("{} may mix units: {evidence}", measure.sql_name);
         Some(Trap { code: "mixed_units", message })
     });
@@ -69,28 +74,27 @@ pub fn mixed(table: &Table, sample: &Sample) -> Vec<Trap> {
 }
 
 /// Two groups with nothing between them, as seconds beside milliseconds are.
-fn two_sizes(numbers: &Values) -> Option<String> {
+fn two_sizes(numbers: &Values, factors: &[u64]) -> Option<String> {
     let rows = numbers.scales.iter().step_by((numbers.scales.len() / MAX_ROWS) | 1);
     let mut scales = Vec::from_iter(rows.filter(|&&it| it != NO_SCALE).map(|&it| i32::from(it)));
     scales.sort_unstable();
     let mut groups = scales.chunk_by(|one, next| next - one < MIN_GAP);
     let (low, high, None) = (groups.next()?, groups.next()?, groups.next()) else { return None };
-    let power = power_of(high[high.len() / 2] - low[low.len() / 2])?;
+    let factor = thousands(factor_of(high[high.len() / 2] - low[low.len() / 2], factors)?);
     // A few fixed amounts, such as two sizes of a plan, differ by design.
     let is_varied = numbers.has_more || numbers.counted.len() as u64 > MAX_GROUPS;
     (is_varied && low.len().min(high.len()) >= MIN_GROUP_ROWS).then(|| {
         let share = percent(high.len() as f64 / scales.len() as f64);
-        let factor = thousands(10_u64.pow(power));
         format!("~{share} of its values are {factor} times the rest, with none between")
     })
 }
 
-fn power_of(gap: i32) -> Option<u32> {
-    FACTORS.into_iter().find(|&power| (gap - 10 * power as i32).abs() <= TOLERANCE)
+fn factor_of(gap: i32, factors: &[u64]) -> Option<u64> {
+    factors.iter().copied().find(|&it| (gap - i32::from(scale(it as f64))).abs() <= TOLERANCE)
 }
 
-/// The power of ten by which the numbers of some groups exceed all others, and those groups.
-fn outliers(numbers: &Values, kinds: &Values) -> Option<(u32, Vec<Print>)> {
+/// The factor by which the numbers of some groups exceed all others, and those groups.
+fn outliers(numbers: &Values, kinds: &Values, factors: &[u64]) -> Option<(u64, Vec<Print>)> {
     let mut groups = BTreeMap::<Print, Vec<i32>>::new();
     let rows =
         numbers.scales.iter().zip(&kinds.prints).step_by((kinds.prints.len() / MAX_ROWS) | 1);
@@ -111,6 +115,6 @@ fn outliers(numbers: &Values, kinds: &Values) -> Option<(u32, Vec<Print>)> {
     if high.is_empty() || quartile(&high, 1) <= quartile(&low, 3) {
         return None;
     }
-    let power = power_of(quartile(&high, 2) - quartile(&low, 2))?;
-    Some((power, larger.into_iter().map(|(print, _)| *print).collect()))
+    let factor = factor_of(quartile(&high, 2) - quartile(&low, 2), factors)?;
+    Some((factor, larger.into_iter().map(|(print, _)| *print).collect()))
 }

@@ -17,7 +17,7 @@ pub const MAX_VALUE_LENGTH: usize = 200;
 /// How many distinct values are kept with their text and count.
 const MAX_COUNTED: usize = 1000;
 /// A table with no more rows than this can be shown whole.
-const FEW_ROWS: u64 = 24;
+const FEW_ROWS: u64 = 50;
 
 pub struct Values {
     family: Family,
@@ -31,6 +31,7 @@ pub struct Values {
     pub is_loosened: bool,
     /// For each row, enough to tell whether two differ.
     pub digests: Vec<u16>,
+    pub is_null: Vec<bool>,
     /// Every value, while the rows are few.
     pub cells: Vec<Option<Box<str>>>,
     /// For a number, a scale and a sign for each row.
@@ -71,6 +72,7 @@ impl Values {
                 && Name::of_column(&column.name).suffix != Suffix::None,
             is_loosened: false,
             digests: Vec::new(),
+            is_null: Vec::new(),
             cells: Vec::new(),
             scales: Vec::new(),
             is_negative: Vec::new(),
@@ -158,6 +160,7 @@ impl Values {
         }
         self.prints.extend(self.keeps_prints.then_some(print));
         self.digests.push((print.wrapping_mul(0x2545_F491_4F6C_DD1D) >> 48) as u16);
+        self.is_null.push(cell.is_none());
         match self.rows {
             ..=FEW_ROWS => self.cells.push(cell.map(|it| String::from_utf8_lossy(it).into())),
             _ => self.cells.clear(),
@@ -219,7 +222,7 @@ impl Values {
     /// Lets go of what only the column's own summary needs. `texts_left` is how many texts may stay.
     pub fn lighten(&mut self, texts_left: &mut usize) {
         (self.forms, self.items, self.json, self.cells) = Default::default();
-        (self.digests, self.scales, self.is_negative, self.days) = Default::default();
+        (self.digests, self.is_null, self.scales, self.is_negative, self.days) = Default::default();
         match texts_left.checked_sub(self.counted.len()) {
             Some(left)
                 if self.family != Family::Number

@@ -41,7 +41,7 @@ fn a_question_gets_its_tables_and_those_they_point_at_and_only_the_names_of_othe
         &text,
         &[
             "status{POSTED 100, posted 100, void 100}",
-            "\nsites 3 rows, one per (id): id, city, kind\n",
+            "\nsites 3 rows, one per (id): id int, city text, kind text\n  rows: 1|Leeds",
             "stopped copies: invoices_old\n",
             "other tables: app_settings, fridges, fx_rates, movements, support_agents",
         ],
@@ -110,4 +110,45 @@ fn among_more_tables_than_fit_a_small_one_is_found_by_its_name_or_a_column() {
         let text = schema(&space, &["--about", question, "--max-bytes", "1KiB"]);
         assert_has(&text, &["celsius int 0..6"]);
     }
+}
+
+#[test]
+fn of_a_list_of_rules_only_those_that_share_a_word_with_the_question_lead_anywhere() {
+    let space = clinic();
+    space.write(
+        ".ctxd/notes.md",
+        "- Revenue is invoices, converted\n  with fx_rates.\n- Spoilage is in movements.\n",
+    );
+    let text = schema(&space, &["--about", "revenue"]);
+    assert_has(&text, &["per_gbp numeric"]);
+    assert_lacks(&text, &["cause"]);
+    assert_has(&schema(&space, &["--about", "spoilage"]), &["cause{EXPIRED"]);
+}
+
+#[test]
+fn a_list_of_codes_for_several_purposes_is_shown_whole_and_never_joined_by_its_code_alone() {
+    let space = Workspace::new();
+    space.sql().execute(
+        "CREATE TABLE ref_code AS
+         SELECT 'UNIT' AS domain, 'U' || chr(64 + n) AS code, 'Unit ' || n AS meaning FROM generate_series(1, 24) n
+         UNION ALL VALUES ('TXN', 'NB', 'New'), ('TXN', 'RN', 'Renewal'), ('TXN', 'CAN', 'Cancelled'), ('LAND', 'CAN', 'Canada');
+         CREATE TABLE sales AS SELECT n AS id, (ARRAY['NB', 'RN', 'CAN'])[1 + n % 3] AS kind FROM generate_series(1, 90) n",
+    );
+    let text = schema(&space, &["--about", "sales"]);
+    assert_has(&text, &["one per (domain,code)", "TXN|RN|Renewal"]);
+    assert_lacks(&text, &["⇢"]);
+    assert_has(&schema(&space, &["ref_code"]), &["TXN|RN|Renewal"]);
+}
+
+#[test]
+fn a_question_that_needs_many_of_the_tables_is_shown_the_rest_too() {
+    let space = Workspace::new();
+    let names = "apples pears plums figs limes dates melons grapes cherries lemons";
+    for name in names.split(' ').chain(["crates"]) {
+        space
+            .sql()
+            .execute(&format!("CREATE TABLE {name} AS SELECT generate_series(1, 60) AS weight"));
+    }
+    assert_has(&schema(&space, &["--about", names]), &["\ncrates 60 rows"]);
+    assert_lacks(&schema(&space, &["--about", "apples pears"]), &["\ncrates"]);
 }

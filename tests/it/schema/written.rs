@@ -119,3 +119,65 @@ fn a_label_that_ends_as_another_starts_is_a_trap_and_one_that_overlaps_is_not() 
     assert_has(&text, &["! in state, 'done' gives way to 'closed' at day 2025-04-11"]);
     assert_lacks(&text, &["in level,", "in gapped,"]);
 }
+
+#[test]
+fn short_and_directed_names_join_their_own_table_though_a_nearer_one_fits() {
+    let text = profile_of(
+        "CREATE SCHEMA hk;
+         CREATE TABLE property AS SELECT n AS prop_id FROM generate_series(1, 8) n;
+         CREATE TABLE hk.lost_property AS SELECT n AS id FROM generate_series(1, 300) n;
+         CREATE TABLE hk.shift AS SELECT n AS id, 1 + n % 8 AS prop_id FROM generate_series(1, 64) n;
+         CREATE TABLE moves AS SELECT 1 + n % 8 AS from_property, 1 + n % 7 AS to_property, (ARRAY['A', 'B'])[1 + n % 2] AS cause_cd
+         FROM generate_series(1, 99) n;
+         CREATE TABLE cause AS VALUES ('A'), ('B'); ALTER TABLE cause RENAME column1 TO cause_cd",
+    );
+    let joins = [
+        " prop_id⇢property.prop_id",
+        "from_property⇢property.",
+        "to_property⇢property.",
+        "⇢cause.cause_cd",
+    ];
+    assert_has(&text, &joins);
+    assert_lacks(&text, &["⇢hk.lost_property"]);
+}
+
+#[test]
+fn a_sign_that_changed_for_one_kind_of_row_and_a_column_that_came_late_are_traps() {
+    let text = profile_of(
+        "CREATE TABLE ledger AS
+         SELECT n AS id, date '2025-01-01' + n AS booked, CASE WHEN n % 3 = 0 THEN 'refund' ELSE 'sale' END AS kind,
+                CASE WHEN n % 3 = 0 AND n > 150 THEN -n ELSE n END AS amount,
+                CASE WHEN n > 100 THEN n / 5.0 END AS vat, CASE WHEN n % 2 = 0 THEN n / 5.0 END AS tip
+         FROM generate_series(1, 300) n",
+    );
+    assert_has(
+        &text,
+        &[
+            "! where kind is 'refund', amount changes sign with booked: positive until 2025-05-31, negative from 2025-06-03",
+            "! vat is NULL in all 100 rows with booked before 2025-04-12",
+        ],
+    );
+    assert_lacks(&text, &["tip is NULL"]);
+}
+
+#[test]
+fn rows_stored_twice_are_a_trap_unless_chance_explains_them() {
+    let text = profile_of(
+        "CREATE TABLE jobs AS
+         SELECT n AS id, k % 97 AS room, date '2025-01-01' + k % 89 AS day, k % 83 AS cleaner, k % 2 AS is_app,
+                (20 + k % 11) * (1 + k % 2 * 59) AS duration, (ARRAY['desk', 'app'])[1 + k % 2] AS source,
+                timestamp '2025-06-01' + n * interval '1 min' AS synced_at
+         FROM generate_series(1, 430) n, LATERAL (SELECT 1 + n % 400 AS k) k;
+         CREATE TABLE votes AS
+         SELECT n AS id, abs(hashint4(n)) % 9 AS a, abs(hashint4(n + 999)) % 9 AS b, abs(hashint4(-n)) % 9 AS c, n % 2 AS d
+         FROM generate_series(1, 300) n",
+    );
+    assert_has(
+        &text,
+        &[
+            "! 30 rows repeat another in all but id and synced_at\n",
+            "60 times as large where source is 'app'",
+        ],
+    );
+    assert_eq!(text.matches("repeat another").count(), 1, "{text}");
+}
