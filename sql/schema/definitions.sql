@@ -3,6 +3,7 @@
 SELECT pg_catalog.json_build_object(
     'oid', c.oid::int8,
     'row_security', c.relrowsecurity AND row_security_active(c.oid),
+    'has_heirs', c.relkind = 'r' AND c.relhassubclass,
     'partition_key', CASE WHEN c.relkind = 'p' AND c.oid <> ALL ($2) THEN pg_get_partkeydef(c.oid) END,
     'columns', ARRAY(
         SELECT pg_catalog.json_build_object(

@@ -3,116 +3,44 @@
 //! It goes by names and by looks, so it is a courtesy. The boundary is the login's right to the column.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
+use std::sync::LazyLock;
 
+use super::spelling::bare;
 use super::words::{noun, root, words};
 
 /// Anywhere in a name.
-const SECRET_PARTS: &[&str] = &[
-    "password",
-    "passwd",
-    "passphrase",
-    "secret",
-    "credential",
-    "apikey",
-    "privatekey",
-    "accesskey",
-    "cardnumber",
-    "sessionkey",
-];
-const SECRET_WORDS: &[&str] = &["pwd", "pin", "otp", "ssn", "cvv", "iban", "salt"];
+const SECRET_PARTS: &str = "password passwd passphrase secret credential apikey privatekey accesskey \
+    cardnumber sessionkey authorization connectionstring passwort kennwort contrasena motdepasse \
+    wachtwoord losenord пароль パスワード 密码 密碼 비밀번호";
+const SECRET_WORDS: &str = "pw pwd pin otp ssn cvv iban salt dsn senha haslo";
 /// As what the column holds, unlike in `email_status`.
-const CONTACTS: &[&str] = &[
-    "email",
-    "mail",
-    "phone",
-    "telephone",
-    "tel",
-    "mobile",
-    "fax",
-    "msisdn",
-    "token",
-    "pass",
-    "passport",
-    "ip",
-    "cookie",
-];
-const PERSONAL: &[&str] = &[
-    "surname",
-    "forename",
-    "firstname",
-    "lastname",
-    "fullname",
-    "username",
-    "nickname",
-    "address",
-    "addr",
-    "street",
-    "birth",
-    "birthday",
-    "birthdate",
-    "dob",
-    "born",
-];
+const CONTACTS: &str = "email mail phone telephone tel mobile fax msisdn token pass passport ip cookie \
+    telefon telefono telefone telefoon telefonnummer celular телефон 電話 電話番号 电话";
+const PERSONAL: &str = "surname forename firstname lastname fullname username nickname fname lname \
+    address addr street birth birthday birthdate dob born vorname nachname geburtsdatum strasse \
+    adresse prenom naissance apellido apellidos nacimiento direccion cognome indirizzo sobrenome \
+    endereco voornaam achternaam imie nazwisko фио фамилия имя адрес 氏名 住所 姓名";
 /// Words that follow the one which says what a column holds.
-const TRAILERS: &[&str] =
-    &["number", "no", "nr", "num", "hash", "raw", "line", "date", "on", "at", "list"];
+const TRAILERS: &str = "number no nr num hash raw line date on at list";
 /// Whose `name` is a person's.
-const PEOPLE: &[&str] = &[
-    "first",
-    "last",
-    "middle",
-    "full",
-    "given",
-    "family",
-    "maiden",
-    "user",
-    "customer",
-    "client",
-    "contact",
-    "employee",
-    "staff",
-    "member",
-    "patient",
-    "person",
-    "people",
-    "student",
-    "subscriber",
-    "recipient",
-    "guest",
-    "holder",
-    "agent",
-    "rep",
-    "manager",
-    "driver",
-    "teacher",
-    "instructor",
-    "doctor",
-    "nurse",
-    "engineer",
-    "technician",
-    "worker",
-    "applicant",
-    "candidate",
-    "attendant",
-    "passenger",
-    "resident",
-    "lecturer",
-    "cust",
-    "emp",
-    "gst",
-];
+const PEOPLE: &str = "first last middle full given family maiden user customer client contact employee \
+    staff member patient person people student subscriber recipient guest holder agent rep manager \
+    driver teacher instructor doctor nurse engineer technician worker applicant candidate attendant \
+    passenger resident lecturer cust emp gst tech";
 /// Tables whose `value` is a password in one row and a time-out in the next.
-const SETTINGS: &[&str] = &["setting", "config", "configuration", "secret", "credential"];
+const SETTINGS: &str = "setting config configuration secret credential env";
+/// The last word of a column that holds whatever another column names.
+const PAYLOADS: &str = "value val content data";
 /// Words that mark a table as a copy, and say nothing of what it holds.
-const COPIES: &[&str] = &[
-    "export", "import", "copy", "backup", "bak", "old", "new", "tmp", "archive", "history",
-    "snapshot",
-];
+const COPIES: &str = "export import copy backup bak old new tmp archive history snapshot";
+/// Common ones from several countries, but none that is as often a place or a plain word.
+const GIVEN_NAMES: &str = include_str!("given_names.txt");
 /// A longer run of letters or digits is shown as this long, so that a shape gives no length away.
 const MAX_RUN: usize = 4;
 const MAX_SHAPE: usize = 24;
 
-#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub enum Privacy {
     /// Only a value that looks private is hidden.
     Open,
@@ -124,34 +52,29 @@ pub enum Privacy {
 
 impl Privacy {
     pub fn of(table: &str, column: &str) -> Self {
-        let all = words(column);
+        let all = words(&String::from_iter(column.chars().flat_map(unaccented)));
         let joined = all.concat();
         let mut plain: Vec<&str> =
             all.iter().map(|word| word.trim_end_matches(|c: char| c.is_ascii_digit())).collect();
         plain.retain(|word| !word.is_empty());
-        while plain.len() > 1 && plain.last().is_some_and(|last| TRAILERS.contains(last)) {
+        while plain.len() > 1 && plain.last().is_some_and(|last| has(TRAILERS, last)) {
             plain.pop();
         }
-        let is_in = |word: &str, list: &[&str]| list.iter().any(|known| root(known) == root(word));
+        let is_in = |word: &str, list: &str| list.split(' ').any(|known| root(known) == root(word));
         match plain.as_slice() {
-            _ if SECRET_PARTS.iter().any(|part| joined.contains(part))
-                || joined.ends_with("token") =>
-            {
-                Self::Closed
-            }
-            all if all.iter().any(|word| SECRET_WORDS.contains(word)) => Self::Closed,
+            _ if is_secret(&all) || joined.ends_with("token") => Self::Closed,
             [.., last]
-                if CONTACTS.contains(last)
-                    || last.ends_with("email")
-                    || last.ends_with("phone") =>
+                if has(CONTACTS, last) || last.ends_with("email") || last.ends_with("phone") =>
             {
                 Self::Closed
             }
-            [.., kind, "address" | "addr"] if CONTACTS.contains(kind) => Self::Closed,
-            [.., "value" | "val"] if noun(table).iter().any(|it| is_in(it, SETTINGS)) => {
+            [.., kind, "address" | "addr"] if has(CONTACTS, kind) => Self::Closed,
+            [.., last]
+                if has(PAYLOADS, last) && noun(table).iter().any(|it| is_in(it, SETTINGS)) =>
+            {
                 Self::Closed
             }
-            [.., last] if PERSONAL.contains(last) => Self::Personal,
+            [.., last] if has(PERSONAL, last) => Self::Personal,
             [.., whose, "name" | "nm" | "nam"] if is_in(whose, PEOPLE) => Self::Personal,
             ["name" | "nm" | "login"] | ["display", "name"]
                 if noun(table)
@@ -165,9 +88,83 @@ impl Privacy {
         }
     }
 
+    /// Going by some of a column's texts alone.
+    pub fn of_texts(texts: &[&str]) -> Self {
+        let count = |is: fn(&str) -> bool| texts.iter().filter(|text| is(text)).count();
+        match () {
+            () if count(|text| masked(text) != text) * 2 > texts.len() => Self::Closed,
+            () if count(is_person) * 4 > texts.len() => Self::Personal,
+            () => Self::Open,
+        }
+    }
+
+    /// Of a column such as `meta_value`, where other columns hold `labels` such as `api_token`.
+    pub fn of_payload<'a>(
+        column: &str,
+        is_text: bool,
+        mut labels: impl Iterator<Item = &'a str>,
+    ) -> Self {
+        let is_private = |label: &str| {
+            // An `order_value` stays open beside a channel called `email`.
+            if is_text { Self::of("", label) != Self::Open } else { is_secret(&words(label)) }
+        };
+        let is_payload = words(column).last().is_some_and(|last| has(PAYLOADS, last));
+        if is_payload && labels.any(is_private) { Self::Closed } else { Self::Open }
+    }
+
     pub fn show(self, value: &str) -> Cow<'_, str> {
         if self == Self::Open { masked(value) } else { shape(value).into() }
     }
+}
+
+fn has(list: &str, word: &str) -> bool {
+    list.split(' ').any(|known| known == word)
+}
+
+/// It keeps its case, which may part the words of a name.
+fn unaccented(letter: char) -> impl Iterator<Item = char> {
+    bare(letter).map(move |it| if letter.is_uppercase() { it.to_ascii_uppercase() } else { it })
+}
+
+fn is_secret(words: &[String]) -> bool {
+    let joined = words.concat();
+    SECRET_PARTS.split(' ').any(|part| joined.contains(part))
+        || words.iter().any(|word| has(SECRET_WORDS, word))
+}
+
+/// `Anna`, `Anna Berg`, `Berg, Anna` or an array that starts with one, but not `Anna's Bakery 2`.
+fn is_person(text: &str) -> bool {
+    static KNOWN: LazyLock<HashSet<&str>> =
+        LazyLock::new(|| GIVEN_NAMES.split_whitespace().collect());
+    let text = String::from_iter(text.chars().flat_map(bare));
+    let mut parts = text.trim_matches(['{', '}']).split(',').take(2);
+    parts.any(|part| {
+        let words =
+            Vec::from_iter(part.trim_matches('"').split([' ', '.']).filter(|it| !it.is_empty()));
+        (1..=3).contains(&words.len())
+            && KNOWN.contains(words[0])
+            && !part.contains(|c: char| c.is_ascii_digit() || c == '&')
+    })
+}
+
+/// Whether a number has the length and the check digit of a payment card's.
+pub fn is_card(number: &str) -> bool {
+    let digits = number.bytes().rev().map(|digit| u32::from(digit & 0xf));
+    let weighed = digits.zip([1, 2].into_iter().cycle()).map(|(digit, weight)| digit * weight);
+    (14..=19).contains(&number.len())
+        && number.bytes().all(|it| it.is_ascii_digit())
+        && weighed.map(|it| it / 10 + it % 10).sum::<u32>().is_multiple_of(10)
+}
+
+/// As a connection string, a header or the address of a webhook does.
+fn holds_secret(text: &str) -> bool {
+    let mut before_signs = text.split('=').rev().skip(1);
+    text.starts_with("Bearer ")
+        || text.contains("://") && text.contains("hook")
+        || before_signs.any(|before| {
+            let name = before.rsplit([';', '&', '?', ' ', ',']).next().unwrap_or_default();
+            Privacy::of("", name) == Privacy::Closed
+        })
 }
 
 /// `Ann@x.org` is `Aaa@a.aaa`.
@@ -193,6 +190,9 @@ pub fn shape(value: &str) -> String {
 
 /// `text` with each email, phone number, address of a host and token in it as its shape.
 pub fn masked(text: &str) -> Cow<'_, str> {
+    if holds_secret(text) {
+        return shape(text).into();
+    }
     if !text.contains(|c: char| c == '@' || c.is_ascii_digit()) {
         return text.into();
     }
@@ -270,6 +270,10 @@ mod tests {
             ("users", "name", Privacy::Personal),
             ("party", "forename", Privacy::Personal),
             ("t", "CUST_NM", Privacy::Personal),
+            ("t", "Contraseña", Privacy::Closed),
+            ("t", "パスワード", Privacy::Closed),
+            ("t", "ФИО", Privacy::Personal),
+            ("t", "ÉlèvePrénom", Privacy::Personal),
             ("plans", "name", Privacy::Open),
         ] {
             assert_eq!(Privacy::of(table, column), expected, "{table}.{column}");

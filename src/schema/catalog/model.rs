@@ -76,7 +76,8 @@ pub struct Table {
 impl Table {
     /// The places of the columns of each declared key, the primary one first.
     pub fn unique_columns(&self) -> impl Iterator<Item = Vec<usize>> {
-        let mut keys: Vec<_> = self.definition.indexes.iter().filter(|it| it.is_key()).collect();
+        let Definition { indexes, has_heirs, .. } = &self.definition;
+        let mut keys: Vec<_> = indexes.iter().filter(|it| it.is_key() && !has_heirs).collect();
         keys.sort_by_key(|key| (!key.primary, key.columns.len()));
         keys.into_iter().filter_map(|key| key.columns.iter().map(|it| self.place(it)).collect())
     }
@@ -108,6 +109,9 @@ pub struct Definition {
     pub comment: Option<String>,
     /// Whether policies hide some rows from this login.
     pub row_security: bool,
+    /// Whether tables inherit from it. Its rows include theirs, which its keys do not cover.
+    #[serde(skip_serializing)]
+    has_heirs: bool,
     pub partition_key: Option<String>,
     pub columns: Vec<Column>,
     pub indexes: Vec<Index>,

@@ -35,7 +35,9 @@ impl Dates {
     /// Takes in `rows` rows that hold `value`.
     pub fn add(&mut self, value: &str, rows: u64) {
         (self.tries, self.rows) = (self.tries.saturating_add(1), self.rows + rows);
-        let Some(moment) = parse(value.trim()) else { return };
+        // `21-02-11` may start with its year, is of any century, and is as likely a bank's code.
+        let has_year = value.split(|c: char| !c.is_ascii_digit()).any(|run| run.len() >= 4);
+        let Some(moment) = parse(value.trim()).filter(|_| has_year) else { return };
         self.dated += rows;
         self.needs_order |= moment.needs_order;
         for (order, reading) in [Order::DayFirst, Order::MonthFirst].iter().zip(&mut self.readings)

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::print::Print;
 use super::read::Sample;
 use super::traps::Trap;
+use super::units::Scale;
 use super::values::Values;
 use crate::display::{count, literal};
 use crate::schema::catalog::{Column, Family, Table};
@@ -48,9 +49,7 @@ fn span(days: impl Iterator<Item = Day>) -> Option<(u64, Day, Day)> {
 pub fn traps(table: &Table, sample: &Sample) -> Vec<Trap> {
     let open = |keeps: fn(&Values) -> bool| {
         let columns = table.definition.columns.iter().zip(&sample.columns);
-        let wanted = columns.filter(|(column, values)| {
-            keeps(values) && Privacy::of(&table.relation.name, &column.name) == Privacy::Open
-        });
+        let wanted = columns.filter(|(_, values)| keeps(values) && values.privacy == Privacy::Open);
         Vec::from_iter(wanted.take(MAX_COLUMNS))
     };
     let times = open(|values| !values.days.is_empty());
@@ -123,15 +122,19 @@ fn filling(
     let (filled, first, _) = span(days(false))?;
     let (before, ..) = span(days(true).filter(|&day| day < first))?;
     let since = values.nulls - before;
-    (before >= MIN_ROWS && before * 10 >= values.rows && since <= filled).then(|| {
-        format!(
-            "{} is NULL in all {} with {} before {}",
-            column.sql_name,
-            count(before, "row"),
-            time.sql_name,
-            text(first)
-        )
-    })
+    // As where a time is `-infinity`.
+    let has_undated = span(times.days.iter().copied())?.0 < times.filled();
+    (!has_undated && before >= MIN_ROWS && before * 10 >= values.rows && since <= filled).then(
+        || {
+            format!(
+                "{} is NULL in all {} with {} before {}",
+                column.sql_name,
+                count(before, "row"),
+                time.sql_name,
+                text(first)
+            )
+        },
+    )
 }
 
 fn change(
@@ -143,12 +146,20 @@ fn change(
         let rows = (0..times.days.len()).filter(|&row| {
             values.has_size(row) && values.is_negative[row] == is_negative && is_meant(row)
         });
-        let (rows, first, last) = span(rows.map(|row| times.days[row]))?;
-        (rows >= MIN_ROWS && first < last).then_some((first, last, sign))
+        let sizes = Vec::from_iter(rows.map(|row| (values.scales[row], times.days[row])));
+        let (rows, first, last) = span(sizes.iter().map(|(_, day)| *day))?;
+        (rows >= MIN_ROWS && first < last).then_some((first, last, sign, sizes))
     };
     let (positive, negative) = (side("positive", false)?, side("negative", true)?);
-    let ((_, until, early), (from, _, late)) = (positive.min(negative), positive.max(negative));
-    (until <= from).then(|| {
+    let mut sides = [positive, negative];
+    sides.sort_by_key(|(first, last, ..)| (*first, *last));
+    let [(_, until, early, before), (from, _, late, after)] = sides;
+    // A balance or a temperature passes through zero, and so is least where it turns.
+    let is_least = |sizes: &[(Scale, Day)], turn: Day| {
+        let at_turn = sizes.iter().filter(|(_, day)| *day == turn).map(|(size, _)| size).max();
+        sizes.iter().filter(|(size, _)| Some(size) > at_turn).count() * 5 > sizes.len() * 4
+    };
+    (until <= from && !(is_least(&before, until) && is_least(&after, from))).then(|| {
         format!(
             "{} changes sign with {}: {early} until {}, {late} from {}",
             number.sql_name,

@@ -14,7 +14,6 @@ use super::share;
 use super::side::{Agreement, Key, Side};
 use crate::control::Call;
 use crate::schema::catalog::{Family, Kind};
-use crate::schema::privacy::Privacy;
 use crate::schema::words::{Suffix, abbreviates, is_same, words};
 
 /// How many rows are tried before all are.
@@ -420,14 +419,12 @@ fn describe(child: &Side<'_>, columns: &[usize], parent: &Side<'_>, key: &Key) -
     join.most_per_key = sample.is_whole.then_some(most);
     join.unmatched_share = is_checked.then(|| share(join.unmatched_rows, prints.len() as u64));
     if let [at] = *columns {
-        let privacy =
-            Privacy::of(&child.table.relation.name, &child.table.definition.columns[at].name);
         let text = |(print, rows): (Print, u64)| {
             let known = sample.columns[at].counted.get(&print).map(|(text, _)| text.to_string());
             let text = known
                 .or_else(|| is_integer(print).then(|| print.to_string()))
                 .or((print == EMPTY).then(String::new))?;
-            Some((privacy.show(&text).into_owned(), rows))
+            Some((sample.columns[at].privacy.show(&text).into_owned(), rows))
         };
         join.unmatched = strays.into_iter().filter_map(text).collect();
         join.unmatched.sort_by(|one, other| (other.1, &one.0).cmp(&(one.1, &other.0)));

@@ -87,6 +87,8 @@ impl JsonKeys {
                 .map(|json| serde_json::from_str(json).unwrap_or(json.to_string()));
             let mut values: Vec<String> = values.collect();
             let privacy = Privacy::of(table, path.rsplit('.').next().unwrap_or_default());
+            let privacy =
+                privacy.max(Privacy::of_texts(&Vec::from_iter(values.iter().map(|it| &**it))));
             let is_category = values.len() <= MAX_VALUES && values.len() as u64 * 2 <= tally.rows;
             if !is_category || values.iter().any(|value| privacy.show(value) != *value) {
                 values.clear();

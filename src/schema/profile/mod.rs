@@ -2,6 +2,7 @@
 
 mod between;
 mod dates;
+mod discretion;
 mod drift;
 mod forms;
 mod grain;
@@ -111,6 +112,8 @@ pub async fn profile(
         let mut texts_left = KEPT_TEXTS;
         let receive = |at: usize, sample: Result<Sample, Unread>| match sample {
             Ok(mut sample) => {
+                let Table { relation, definition, .. } = &tables[at];
+                discretion::judge(&relation.name, &definition.columns, &mut sample.columns);
                 if grains[at].is_empty() && sample.rows > 0 {
                     grains[at] = grain::infer(&tables[at], &sample, &time).unwrap_or_default();
                 }
@@ -122,7 +125,7 @@ pub async fn profile(
                     traps.extend(twins::twins(&tables[at], &sample, &grains[at]));
                 }
                 let profiles = summarize(&tables[at], &sample);
-                let rows = tiny_rows(&tables[at], &sample, &profiles);
+                let rows = tiny_rows(&tables[at], &sample);
                 summaries.push((at, profiles, traps, rows));
                 sample.columns.iter_mut().for_each(|values| values.lighten(&mut texts_left));
                 samples[at] = Some(sample);
@@ -158,18 +161,13 @@ fn summarize(table: &Table, sample: &Sample) -> Vec<Option<Profile>> {
     table.definition.columns.iter().zip(&sample.columns).map(profile).collect()
 }
 
-fn tiny_rows(
-    table: &Table,
-    sample: &Sample,
-    profiles: &[Option<Profile>],
-) -> Vec<Vec<Option<String>>> {
+fn tiny_rows(table: &Table, sample: &Sample) -> Vec<Vec<Option<String>>> {
     let columns = || table.definition.columns.iter().zip(&sample.columns);
     let is_plain = |(column, values): (&Column, &Values)| {
-        let is_open = Privacy::of(&table.relation.name, &column.name) == Privacy::Open;
+        let is_open = values.privacy == Privacy::Open;
         is_open && column.family != Family::Json && !values.has_long && !values.cells.is_empty()
     };
-    if !sample.is_whole || !columns().all(is_plain) || profiles.iter().flatten().any(|it| it.masked)
-    {
+    if !sample.is_whole || !columns().all(is_plain) {
         return Vec::new();
     }
     let names_rows = |(column, values): (&Column, &Values)| {

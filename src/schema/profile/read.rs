@@ -211,7 +211,7 @@ async fn take(
         for (at, (_, values)) in times.enumerate() {
             for end in [row.at::<Option<&str>>(2 * at)?, row.at(2 * at + 1)?].into_iter().flatten()
             {
-                values.stretch(0.0, end.as_bytes());
+                values.stretch_time(end.as_bytes());
             }
         }
     }

@@ -3,12 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::dates::TextDates;
+use super::discretion::judge;
 use super::json::JsonField;
 use super::share;
 use super::values::Values;
 use crate::display::shorten;
 use crate::schema::catalog::{Column, Family};
-use crate::schema::privacy::{Privacy, masked};
+use crate::schema::privacy::Privacy;
 
 /// A column with more distinct values than this has none listed.
 const FEW_VALUES: u64 = 100;
@@ -73,19 +74,8 @@ pub struct Statistics {
 
 impl Profile {
     pub(super) fn new(table: &str, column: &Column, values: &Values, exact: bool) -> Self {
-        let mut privacy = match column.family {
-            Family::Boolean => Privacy::Open,
-            Family::Time if Privacy::of(table, &column.name) == Privacy::Closed => Privacy::Open,
-            _ => Privacy::of(table, &column.name),
-        };
-        let mut common = values.common();
+        let (privacy, mut common) = (values.privacy, values.common());
         let is_text = matches!(column.family, Family::Text | Family::Array | Family::Short);
-        let looks_private = |value: &str| is_text && masked(value) != value;
-        if common.iter().take(100).filter(|(value, _)| looks_private(value)).count() * 2
-            > common.len().min(100)
-        {
-            privacy = Privacy::Closed;
-        }
         let is_open = privacy == Privacy::Open;
         let is_listed = is_open
             && !matches!(column.family, Family::Time | Family::Uuid)
@@ -143,6 +133,7 @@ impl Profile {
         let mut values = Values::new(column, 0);
         statistics.values.iter().for_each(|value| values.add(Some(value.as_bytes())));
         values.finish();
+        judge(table, std::slice::from_ref(column), std::slice::from_mut(&mut values));
         let distinct = (statistics.distinct.round() as u64).max(values.distinct.unwrap_or(0));
         values.distinct = Some(distinct);
         let mut profile = Self::new(table, column, &values, false);

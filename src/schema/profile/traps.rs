@@ -58,7 +58,7 @@ pub fn of_kind(table: &Table) -> Option<Trap> {
 /// Among the values of single columns. It must run before their texts are let go.
 pub fn spellings(table: &Table, sample: &Sample) -> Vec<Trap> {
     let trap = |(column, values): (&Column, &Values)| {
-        let privacy = Privacy::of(&table.relation.name, &column.name);
+        let privacy = values.privacy;
         // Among names and titles, a near twin is just another one.
         let is_category = values.distinct.is_some_and(|distinct| distinct * 3 <= values.filled());
         if column.family != Family::Text
@@ -210,7 +210,7 @@ pub fn stopped_copy(
         )
     };
     let times = shared.iter().filter(|&&(at, _)| {
-        ours[at].family == Family::Time && Privacy::of("", &ours[at].name) == Privacy::Open
+        ours[at].family == Family::Time && old.columns[at].privacy == Privacy::Open
     });
     let ended = times
         .filter_map(|&(at, other)| Some((at, day(&old.columns[at])?, day(&new.columns[other])?)))

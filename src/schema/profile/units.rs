@@ -20,6 +20,8 @@ const FACTORS: &[u64] = &[100, 1000, 1_000_000];
 const TIME_FACTORS: &[u64] = &[60, 1000, 3600, 1_000_000];
 const TIMES: &[&str] =
     &["duration", "elapsed", "time", "minutes", "mins", "seconds", "secs", "hours"];
+/// Laptops cost more than cables, so where such a column explains the sizes, they are real.
+const SORTS: &[&str] = &["category", "class", "family", "tier", "plan", "size", "species"];
 const TOLERANCE: i32 = 2;
 /// A factor of about thirty.
 const MIN_GAP: i32 = 15;
@@ -29,7 +31,7 @@ const MAX_GROUPS: u64 = 12;
 const MAX_COLUMNS: usize = 8;
 
 pub fn scale(number: f64) -> Scale {
-    if number == 0.0 {
+    if number == 0.0 || !number.is_finite() {
         NO_SCALE
     } else {
         (number.abs().log10() * 10.0).round().max(-127.0) as Scale
@@ -38,17 +40,18 @@ pub fn scale(number: f64) -> Scale {
 
 /// It must run before the values' texts are let go.
 pub fn mixed(table: &Table, sample: &Sample) -> Vec<Trap> {
-    let columns = || table.definition.columns.iter().zip(&sample.columns);
-    let is_open = |name: &str| Privacy::of(&table.relation.name, name) == Privacy::Open;
+    let columns = || {
+        let all = table.definition.columns.iter().zip(&sample.columns);
+        all.filter(|(_, values)| values.privacy == Privacy::Open)
+    };
     let measures = columns().filter(|(column, values)| {
-        !values.scales.is_empty() && !Name::of_column(&column.name).is_id() && is_open(&column.name)
+        !values.scales.is_empty() && !Name::of_column(&column.name).is_id()
     });
     let kinds = columns().filter(|(column, values)| {
         (column.family == Family::Text
             || column.family == Family::Number && Name::of_column(&column.name).is_id())
             && !values.prints.is_empty()
             && values.distinct.is_some_and(|it| (2..=MAX_GROUPS).contains(&it))
-            && is_open(&column.name)
     });
     let kinds: Vec<_> = kinds.take(MAX_COLUMNS).collect();
     let traps = measures.take(MAX_COLUMNS).filter_map(|(measure, numbers)| {
@@ -56,17 +59,20 @@ pub fn mixed(table: &Table, sample: &Sample) -> Vec<Trap> {
         let factors = if is_time { TIME_FACTORS } else { FACTORS };
         let by_kind = kinds.iter().find_map(|(kind, values)| {
             let (factor, larger) = outliers(numbers, values, factors)?;
+            if words(&kind.name).iter().any(|word| SORTS.contains(&word.as_str())) {
+                return Some(None);
+            }
             let shown = larger
                 .iter()
                 .map(|print| Some(literal(&Privacy::Open.show(&values.counted.get(print)?.0))));
-            Some(format!(
+            Some(Some(format!(
                 "it is typically {} times as large where {} is {}",
                 thousands(factor),
                 kind.sql_name,
                 shown.collect::<Option<Vec<_>>>()?.join(" or ")
-            ))
+            )))
         });
-        let evidence = by_kind.or_else(|| two_sizes(numbers, factors))?;
+        let evidence = by_kind.unwrap_or_else(|| two_sizes(numbers, factors))?;
         let message = format!("{} may mix units: {evidence}", measure.sql_name);
         Some(Trap { code: "mixed_units", message })
     });

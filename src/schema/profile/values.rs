@@ -10,6 +10,7 @@ use super::json::JsonKeys;
 use super::print::{EMPTY, NULL, Print, is_integer, loose, print};
 use super::units::{NO_SCALE, Scale, scale};
 use crate::schema::catalog::{Column, Family};
+use crate::schema::privacy::Privacy;
 use crate::schema::words::{Name, Suffix};
 
 /// A longer value arrives cut to this many characters.
@@ -21,6 +22,8 @@ const FEW_ROWS: u64 = 50;
 
 pub struct Values {
     family: Family,
+    /// Closed until the values have been judged.
+    pub privacy: Privacy,
     /// A print for each row. Empty for a column that could be no key.
     pub prints: Vec<Print>,
     keeps_prints: bool,
@@ -65,6 +68,7 @@ impl Values {
         let keeps_prints = column.can_be_key();
         Self {
             family: column.family,
+            privacy: Privacy::Closed,
             prints: Vec::with_capacity(if keeps_prints { expected_rows } else { 0 }),
             keeps_prints,
             loose: Vec::new(),
@@ -137,13 +141,13 @@ impl Values {
             Family::Number => {
                 let number =
                     if is_integer(print) { Some(print as f64) } else { text().parse().ok() };
-                if let Some(number) = number.filter(|number| !number.is_nan()) {
+                if let Some(number) = number {
+                    // NaN comes last here as in PostgreSQL, so a range shows what would spoil a sum.
                     self.stretch(number, value);
                     self.scales[self.rows as usize - 1] = scale(number);
                 }
             }
-            // ISO dates sort as text, and the infinities fall on either side of them.
-            Family::Time => self.stretch(0.0, value),
+            Family::Time => self.stretch_time(value),
             _ if print != EMPTY => self.forms.add(value),
             _ => {}
         }
@@ -190,8 +194,19 @@ impl Values {
         self.counted = counted;
     }
 
+    /// Within a year, ISO dates sort as text.
+    pub fn stretch_time(&mut self, value: &[u8]) {
+        let digits = value.iter().take_while(|it| it.is_ascii_digit());
+        let year = match value {
+            b"infinity" | b"-infinity" => f64::INFINITY,
+            _ => digits.fold(0.0, |year, digit| year * 10.0 + f64::from(digit & 0xf)),
+        };
+        let is_early = value.starts_with(b"-") || value.ends_with(b"BC");
+        self.stretch(if is_early { -year } else { year }, value);
+    }
+
     /// The ends keep the server's digits; only the comparison is in floating point.
-    pub fn stretch(&mut self, number: f64, value: &[u8]) {
+    fn stretch(&mut self, number: f64, value: &[u8]) {
         let [low, high] =
             self.ends.get_or_insert_with(|| [(number, value.to_vec()), (number, value.to_vec())]);
         for (end, beyond) in [(low, std::cmp::Ordering::Less), (high, std::cmp::Ordering::Greater)]

@@ -3,6 +3,7 @@
 mod about;
 mod crowded;
 mod find;
+mod hidden;
 mod notes;
 mod overview;
 mod profile;

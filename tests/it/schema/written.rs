@@ -181,3 +181,37 @@ fn rows_stored_twice_are_a_trap_unless_chance_explains_them() {
     );
     assert_eq!(text.matches("repeat another").count(), 1, "{text}");
 }
+
+#[test]
+fn a_range_ends_where_min_and_max_do() {
+    let text = profile_of(
+        "CREATE TABLE odd AS SELECT date '2025-01-01' + n AS late, date '2025-01-01' + n AS early, n * 1.5 AS size
+         FROM generate_series(1, 60) n UNION ALL SELECT '20205-01-01', '2030-01-01 BC', 'NaN'",
+    );
+    assert_has(&text, &["2025-01-02..20205-01-01", "2030-01-01 BC..2025-03-02", "1.5..NaN"]);
+}
+
+#[test]
+fn nothing_is_claimed_that_the_rows_leave_open_or_that_is_no_fault() {
+    let text = profile_of(
+        "CREATE TABLE dues AS SELECT to_char(date '2025-01-01' + n, 'YY-MM-DD') AS due FROM generate_series(0, 199) n;
+         CREATE TABLE visits AS SELECT date '2025-01-01' + n AS day, CASE WHEN n > 50 THEN n END AS seats, 1003 - n * 10 AS balance
+         FROM generate_series(1, 200) n UNION ALL SELECT '-infinity', 1, NULL;
+         CREATE TABLE goods AS SELECT (ARRAY['cable', 'laptop'])[1 + n % 2] AS category, (8 + n % 7) * (1 + n % 2 * 99) AS price
+         FROM generate_series(1, 200) n;
+         CREATE TABLE parent (id int PRIMARY KEY, kind text); CREATE TABLE heir () INHERITS (parent);
+         INSERT INTO parent VALUES (1, 'a'), (2, 'b'); INSERT INTO heir VALUES (1, 'c')",
+    );
+    assert_has(&text, &["all like '25-01-01'", "parent 3 rows"]);
+    assert_lacks(
+        &text,
+        &[
+            "dates",
+            "is NULL in all",
+            "changes sign",
+            "mix units",
+            "3 rows, one per (id)",
+            "id int unique",
+        ],
+    );
+}
