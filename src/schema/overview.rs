@@ -231,6 +231,10 @@ impl Overview {
         let notes = Vec::from_iter(aside.iter().flat_map(|table| table.team_notes.clone()));
         if notes.iter().map(|note| note.text.len()).sum::<usize>() <= ASIDE_NOTE_BYTES {
             self.team_notes.extend(notes);
+        } else {
+            let noted = Vec::from_iter(aside.iter().filter(|it| !it.team_notes.is_empty()));
+            let names = noted.iter().take(8).map(|it| it.relation.sql_name.clone());
+            self.notes.push(format!("the team also has notes on {}", listing(names, noted.len())));
         }
         let (copies, others): (Vec<_>, Vec<_>) =
             aside.into_iter().partition(|table| table.findings.is_stopped_copy());

@@ -16,6 +16,7 @@ const BROAD_TABLES: usize = 10;
 const MIN_CODES: usize = 3;
 /// How many words are looked for among the columns of tables that cannot all be read.
 const MAX_SOUGHT: usize = 200;
+const SCRATCH: &[&str] = &["tmp", "scratch", "bak", "backup"];
 /// These hold a question together, and are in names only by chance.
 const FILLERS: &str = "about after all an and any are as at be before but by did do does each for \
     from give had has have how if in into is it its many most much never no not of on one only or \
@@ -34,7 +35,7 @@ pub enum Focus {
     Chiefly(HashSet<String>),
 }
 
-/// A table that is no stopped copy.
+/// A table that is no stopped copy and no scratch.
 struct Candidate<'a> {
     table: &'a Table,
     noun: Vec<String>,
@@ -65,6 +66,12 @@ impl Topic {
         noun(table).iter().any(|part| self.has(part))
     }
 
+    /// Notes name a scratch table only to warn of it.
+    fn passes_over(&self, table: &Table) -> bool {
+        let is_scratch = |word: &String| SCRATCH.contains(&word.as_str()) && !self.has(&root(word));
+        table.team_notes.is_empty() && words(&table.relation.name).iter().any(is_scratch)
+    }
+
     fn has(&self, part: &str) -> bool {
         self.0.iter().any(|word| is_akin(word, part))
     }
@@ -75,7 +82,8 @@ impl Topic {
 
     /// The tables that the question needs or may need, by their oids. `notes` are those on no table.
     pub fn choose(&self, tables: &[Table], notes: &[Note]) -> HashMap<u32, Focus> {
-        let live = tables.iter().filter(|it| !it.findings.is_stopped_copy());
+        let live =
+            tables.iter().filter(|it| !it.findings.is_stopped_copy() && !self.passes_over(it));
         let mut all = Vec::from_iter(live.map(Candidate::new));
         self.mark(&mut all, self);
         let rules = self.rules_among(notes);
@@ -101,6 +109,7 @@ impl Topic {
         let needed = Vec::from_iter(all.iter().filter(|it| it.is_needed).map(|it| it.table));
         // Hiding a few tables from a question that needs many saves less than one missed table costs.
         let is_broad = needed.len() >= BROAD_TABLES && needed.len() * 3 >= all.len();
+        let governing = governing(&needed, tables);
         let focus = |Candidate { table, is_needed, .. }: &Candidate<'_>| {
             let columns = |topic: &Self| {
                 let is_meant = |it: &&Column| !topic.found_in(it).is_empty();
@@ -108,11 +117,14 @@ impl Topic {
             };
             let is_joined = needed.iter().any(|it| are_joined(table, it));
             let is_near = self.touches(&table.relation.name)
+                || governing.contains(&table.relation.sql_name)
                 || needed.iter().any(|it| points_at(it, table) || explains(table, it))
                 || is_joined && parents(table).count() > 1;
-            // No join leads to a table of rates or of holidays.
-            let is_island =
-                !all.iter().any(|it| points_at(table, it.table) || points_at(it.table, table));
+            // No join leads to a table of rates or of holidays, unless through a list of codes.
+            let is_island = !all.iter().any(|it| {
+                points_at(it.table, table) && table.findings.rows.is_empty()
+                    || points_at(table, it.table) && it.table.findings.rows.is_empty()
+            });
             let focus = match () {
                 () if is_island && wider.touches(&table.relation.name) => {
                     Focus::Chiefly(columns(&wider))
@@ -126,7 +138,17 @@ impl Topic {
             };
             Some((table.relation.oid, focus))
         };
-        all.iter().filter_map(focus).collect()
+        let mut chosen = HashMap::from_iter(all.iter().filter_map(focus));
+        // A description in full is of little use without the codes that it points at.
+        let is_chief =
+            |it: &&Table| matches!(chosen.get(&it.relation.oid), Some(Focus::Chiefly(_)));
+        let wanted = HashSet::<_>::from_iter(tables.iter().filter(is_chief).flat_map(parents));
+        for Candidate { table, .. } in
+            all.iter().filter(|it| wanted.contains(&it.table.relation.sql_name))
+        {
+            chosen.entry(table.relation.oid).or_insert(Focus::Only(HashSet::new()));
+        }
+        chosen
     }
 
     /// The words of each paragraph or list item that has one of ours, unless most have that one.
@@ -209,6 +231,27 @@ fn roots(text: &str) -> impl Iterator<Item = String> + use<> {
             && !FILLERS.split(' ').any(|filler| filler == word)
     };
     words(text).into_iter().filter(is_telling).map(|word| root(&word))
+}
+
+/// The tables with notes that `needed` point at, however far off, and those on the way.
+/// A rule such as "leave out test accounts" holds for all that hangs off an account.
+fn governing<'a>(needed: &[&'a Table], all: &'a [Table]) -> HashSet<&'a String> {
+    let by_name = HashMap::<_, _>::from_iter(all.iter().map(|it| (&it.relation.sql_name, it)));
+    let above = |start: &[&'a Table]| {
+        let (mut found, mut open) = (HashSet::new(), start.to_vec());
+        while let Some(table) = open.pop() {
+            open.extend(
+                parents(table).filter(|&it| found.insert(it)).flat_map(|it| by_name.get(it)),
+            );
+        }
+        found
+    };
+    let has_notes = |name: &String| by_name.get(name).is_some_and(|it| !it.team_notes.is_empty());
+    let leads_to_notes = |name: &&String| {
+        has_notes(name)
+            || by_name.get(name).is_some_and(|it| above(&[it]).into_iter().any(has_notes))
+    };
+    above(needed).into_iter().filter(leads_to_notes).collect()
 }
 
 /// A table counts as joined to itself.

@@ -43,7 +43,7 @@ pub enum Length {
 pub fn role(table: &Table, column: &Column) -> Role {
     let profile = column.profile.as_ref();
     match column.family {
-        _ if !arrows(table, column).is_empty() => Role::Join,
+        _ if !arrows(table, column, false).is_empty() => Role::Join,
         Family::Time if profile.is_some_and(|it| it.range.is_some()) => Role::Time,
         Family::Json => Role::Json,
         _ if column.enum_labels.is_some()
@@ -76,7 +76,7 @@ fn starts_late(profile: &Profile) -> bool {
 /// `has_rows` says that the table's rows are shown, and so its values.
 pub fn text(table: &Table, column: &Column, length: Length, has_rows: bool) -> String {
     let mut text = column.sql_name.clone();
-    let arrows = arrows(table, column);
+    let arrows = arrows(table, column, false);
     if length == Length::Name {
         return text + &String::from_iter(arrows.iter().map(|(arrow, _)| arrow.as_str()));
     }
@@ -117,6 +117,8 @@ pub fn text(table: &Table, column: &Column, length: Length, has_rows: bool) -> S
         text += &format!(" {}", type_name(column, length));
     }
     text.extend(contents.map(|it| if is_list { it } else { format!(" {it}") }));
+    // The most rows for one key go without saying, where it is the grain or its values are shown.
+    let arrows = self::arrows(table, column, !is_key && !is_list && !has_rows);
     text.extend(arrows.iter().map(|(arrow, evidence)| format!("{arrow}{evidence}")));
     let mut words = vec![text];
     let is_unique = table
@@ -132,10 +134,12 @@ pub fn text(table: &Table, column: &Column, length: Length, has_rows: bool) -> S
 }
 
 /// The joins from this column alone, each with its evidence.
-fn arrows(table: &Table, column: &Column) -> Vec<(String, String)> {
+fn arrows(table: &Table, column: &Column, says_most: bool) -> Vec<(String, String)> {
     let is_alone = |columns: &[String]| columns == std::slice::from_ref(&column.sql_name);
     let place = table.definition.columns.iter().position(|it| it.name == column.name);
-    let most = place.and_then(|at| table.findings.most_per_value.get(at)).filter(|&&most| most > 0);
+    let most = place
+        .and_then(|at| table.findings.most_per_value.get(at))
+        .filter(|&&most| says_most && most > 0);
     let declared = table.definition.foreign_keys.iter().filter(|key| is_alone(&key.columns));
     let declared = declared.map(|key| {
         let parts = most.map(|most| format!("≤{most} each")).into_iter();
@@ -143,13 +147,17 @@ fn arrows(table: &Table, column: &Column) -> Vec<(String, String)> {
     });
     let inferred = table.findings.inferred_joins.iter().filter(|join| is_alone(&join.columns));
     let inferred = inferred.map(|join| {
-        (format!("⇢{}.{}", join.references, join.referenced_columns[0]), evidence(join, table))
+        (
+            format!("⇢{}.{}", join.references, join.referenced_columns[0]),
+            evidence(join, table, says_most),
+        )
     });
     declared.chain(inferred).collect()
 }
 
-pub fn evidence(join: &Join, table: &Table) -> String {
-    let mut parts = Vec::from_iter(join.most_per_key.map(|most| format!("≤{most} each")));
+pub fn evidence(join: &Join, table: &Table, says_most: bool) -> String {
+    let mut parts =
+        Vec::from_iter(join.most_per_key.filter(|_| says_most).map(|most| format!("≤{most} each")));
     match join.unmatched_share {
         None => parts.push("unchecked".to_owned()),
         Some(0.0) => {}

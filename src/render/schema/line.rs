@@ -206,7 +206,7 @@ fn across_columns(table: &Table, bar: f64) -> Vec<String> {
                 join.columns.join(","),
                 join.references,
                 join.referenced_columns.join(","),
-                column::evidence(join, table)
+                column::evidence(join, table, true)
             )
         },
     ));

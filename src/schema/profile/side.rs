@@ -20,6 +20,7 @@ const KIN: &[&str] = &[
     "referrer",
     "merged",
     "duplicate",
+    "dup",
     "reply",
     "replaced",
     "superseded",
@@ -29,6 +30,8 @@ const KIN: &[&str] = &[
 /// What someone is to a row, and the tables in which such people are kept.
 const ROLES: &[&str] = &["manager", "owner", "rep", "agent", "assignee", "author", "approver"];
 const STAFF: &[&str] = &["staff", "employee", "personnel", "people", "person", "user"];
+
+const CODE_LIST_ROWS: u64 = 50;
 
 /// How surely a column's name means a key.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
@@ -121,6 +124,16 @@ impl<'a> Side<'a> {
     pub fn agreement(&self, at: usize, parent: &Self, key: usize) -> Agreement {
         let (name, key_name, is_own) =
             (&self.names[at], &parent.names[key], std::ptr::eq(self, parent));
+        // `DEPTNO`, or the `status` of a list of codes, is a key with no word to say so.
+        if let ([word], Suffix::None) = (&name.stem[..], name.suffix)
+            && name == key_name
+            && parent.grain == [key]
+            && self.is_integers(at)
+            && (["no", "nr", "nbr", "num"].iter().any(|end| word.ends_with(end))
+                || key == 0 && parent.sample.is_some_and(|it| it.rows <= CODE_LIST_ROWS))
+        {
+            return Agreement::Likely;
+        }
         let can_point = match name.suffix {
             _ if !self.is_integers(at) => true,
             Suffix::Id | Suffix::Pointer => true,

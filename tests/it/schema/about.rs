@@ -152,3 +152,25 @@ fn a_question_that_needs_many_of_the_tables_is_shown_the_rest_too() {
     assert_has(&schema(&space, &["--about", names]), &["\ncrates 60 rows"]);
     assert_lacks(&schema(&space, &["--about", "apples pears"]), &["\ncrates"]);
 }
+
+#[test]
+fn a_rule_on_a_table_far_above_is_shown_and_notes_that_are_left_out_are_named() {
+    let space = Workspace::new();
+    space.sql().execute(
+        "CREATE TABLE tiers (id int PRIMARY KEY, label text); INSERT INTO tiers VALUES (1, 'gold'), (2, 'demo');
+         CREATE TABLE owners (id int PRIMARY KEY, tier_id int REFERENCES tiers);
+         CREATE TABLE policies (id int PRIMARY KEY, owner_id int REFERENCES owners);
+         CREATE TABLE terms (id int PRIMARY KEY, policy_id int REFERENCES policies);
+         CREATE TABLE premiums (term_id int REFERENCES terms, amount int);
+         INSERT INTO owners VALUES (1, 1); INSERT INTO policies VALUES (1, 1); INSERT INTO terms VALUES (1, 1);
+         INSERT INTO premiums VALUES (1, 5);
+         CREATE TABLE premiums_tmp AS SELECT 1 AS scribble;
+         CREATE TABLE fridges AS SELECT 1 AS celsius",
+    );
+    let long = "Keep cold. ".repeat(100);
+    space.write(".ctxd/notes.md", format!("## owners\n\nSkip trials.\n\n## fridges\n\n{long}\n"));
+    let text = schema(&space, &["--about", "premiums"]);
+    assert_has(&text, &["Skip trials", "\npolicies 1 row", "2|demo", "also has notes on fridges"]);
+    assert_lacks(&text, &["scribble", "Keep cold"]);
+    assert_has(&schema(&space, &["--about", "premiums_tmp"]), &["scribble"]);
+}

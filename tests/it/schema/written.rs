@@ -215,3 +215,15 @@ fn nothing_is_claimed_that_the_rows_leave_open_or_that_is_no_fault() {
         ],
     );
 }
+
+#[test]
+fn a_key_with_no_word_for_an_id_is_joined_by_its_very_name() {
+    let text = profile_of(
+        "CREATE TABLE depmst AS SELECT n AS deptno, n % 3 AS floor FROM generate_series(1, 80) n;
+         CREATE TABLE codes AS SELECT n AS sts, chr(64 + n) AS meaning FROM generate_series(1, 5) n;
+         CREATE TABLE log AS SELECT n AS seq, n % 2 AS ok FROM generate_series(1, 900) n;
+         CREATE TABLE emp AS SELECT n AS id, 1 + n % 70 AS deptno, 1 + n % 4 AS sts, 1 + n % 9 AS seq FROM generate_series(1, 140) n",
+    );
+    assert_has(&text, &["deptno⇢depmst.deptno (≤2 each)", "⇢codes.sts"]);
+    assert_lacks(&text, &["⇢log"]);
+}
