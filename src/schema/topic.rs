@@ -12,11 +12,12 @@ const MAX_BYTES: usize = 64 * 1024;
 const MAX_HOLDERS: usize = 3;
 const MANY_WORDS: usize = 4;
 const BROAD_TABLES: usize = 10;
+const MAX_FAMILY: usize = 5;
 /// Fewer, such as `Y` and `N`, are in many a table by chance.
 const MIN_CODES: usize = 3;
 /// How many words are looked for among the columns of tables that cannot all be read.
 const MAX_SOUGHT: usize = 200;
-const SCRATCH: &[&str] = &["tmp", "scratch", "bak", "backup"];
+const SCRATCH: &[&str] = &["tmp", "scratch", "bak", "backup", "zz"];
 /// These hold a question together, and are in names only by chance.
 const FILLERS: &str = "about after all an and any are as at be before but by did do does each for \
     from give had has have how if in into is it its many most much never no not of on one only or \
@@ -32,7 +33,16 @@ pub enum Focus {
     /// The others are only named.
     Only(HashSet<String>),
     /// The others are described briefly.
+    Briefly(HashSet<String>),
+    /// Likewise, and a list of codes or rates is shown as its rows even if they are long.
     Chiefly(HashSet<String>),
+}
+
+impl Focus {
+    /// Whether the values of every column are shown.
+    pub fn has_values(&self) -> bool {
+        !matches!(self, Self::Only(_))
+    }
 }
 
 /// A table that is no stopped copy and no scratch.
@@ -110,7 +120,8 @@ impl Topic {
         // Hiding a few tables from a question that needs many saves less than one missed table costs.
         let is_broad = needed.len() >= BROAD_TABLES && needed.len() * 3 >= all.len();
         let governing = governing(&needed, tables);
-        let focus = |Candidate { table, is_needed, .. }: &Candidate<'_>| {
+        let noted = HashSet::from_iter(notes.iter().flat_map(|note| words(&note.text)));
+        let focus = |it @ Candidate { table, is_needed, .. }: &Candidate<'_>| {
             let columns = |topic: &Self| {
                 let is_meant = |it: &&Column| !topic.found_in(it).is_empty();
                 table.definition.columns.iter().filter(is_meant).map(|it| it.name.clone()).collect()
@@ -118,21 +129,29 @@ impl Topic {
             let is_joined = needed.iter().any(|it| are_joined(table, it));
             let is_near = self.touches(&table.relation.name)
                 || governing.contains(&table.relation.sql_name)
-                || needed.iter().any(|it| points_at(it, table) || explains(table, it))
+                || needed.iter().any(|it| points_at(it, table))
                 || is_joined && parents(table).count() > 1;
             // No join leads to a table of rates or of holidays, unless through a list of codes.
             let is_island = !all.iter().any(|it| {
                 points_at(it.table, table) && table.findings.rows.is_empty()
                     || points_at(table, it.table) && it.table.findings.rows.is_empty()
             });
+            // Rows are worth their length where they are looked up, and not where they are a report.
+            let is_looked_up = needed.iter().any(|it| explains(table, it))
+                || *is_needed
+                    && (self.names(it) || all.iter().any(|it| points_at(it.table, table)));
             let focus = match () {
-                () if is_island && wider.touches(&table.relation.name) => {
+                () if is_looked_up || is_island && wider.touches(&table.relation.name) => {
                     Focus::Chiefly(columns(&wider))
                 }
                 () if *is_needed || is_near && !table.team_notes.is_empty() => {
-                    Focus::Chiefly(columns(&wider))
+                    Focus::Briefly(columns(&wider))
                 }
-                () if is_broad && is_joined => Focus::Chiefly(columns(self)),
+                () if is_broad && is_joined && is_near
+                    || has_noted_prefix(table, tables, &noted) =>
+                {
+                    Focus::Briefly(columns(self))
+                }
                 () if is_broad || is_near => Focus::Only(columns(self)),
                 () => return None,
             };
@@ -140,8 +159,7 @@ impl Topic {
         };
         let mut chosen = HashMap::from_iter(all.iter().filter_map(focus));
         // A description in full is of little use without the codes that it points at.
-        let is_chief =
-            |it: &&Table| matches!(chosen.get(&it.relation.oid), Some(Focus::Chiefly(_)));
+        let is_chief = |it: &&Table| chosen.get(&it.relation.oid).is_some_and(Focus::has_values);
         let wanted = HashSet::<_>::from_iter(tables.iter().filter(is_chief).flat_map(parents));
         for Candidate { table, .. } in
             all.iter().filter(|it| wanted.contains(&it.table.relation.sql_name))
@@ -252,6 +270,19 @@ fn governing<'a>(needed: &[&'a Table], all: &'a [Table]) -> HashSet<&'a String> 
             || by_name.get(name).is_some_and(|it| above(&[it]).into_iter().any(has_notes))
     };
     above(needed).into_iter().filter(leads_to_notes).collect()
+}
+
+/// Whether it is among a few tables whose prefix the notes use, as they do `old_` for an earlier system's records.
+fn has_noted_prefix(table: &Table, all: &[Table], noted: &HashSet<String>) -> bool {
+    let Some(prefix) =
+        words(&table.relation.name).into_iter().next().filter(|it| noted.contains(it))
+    else {
+        return false;
+    };
+    let names = all.iter().map(|it| words(&it.relation.name));
+    let family =
+        Vec::from_iter(names.filter(|it| it.first().map(|it| root(it)) == Some(root(&prefix))));
+    (2..=MAX_FAMILY).contains(&family.len()) && family.iter().all(|name| name.len() > 1)
 }
 
 /// A table counts as joined to itself.

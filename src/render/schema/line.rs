@@ -26,6 +26,8 @@ const INDEXES: f64 = 4.0;
 /// So few names cost less than the call that would ask for them.
 const FEW_COLUMNS: usize = 3;
 const ROWS_BYTES: usize = 1200;
+/// For a table that a question is unlikely to look anything up in.
+const NEAR_ROWS_BYTES: usize = 400;
 const SHORT_TEXT_BYTES: usize = 240;
 const LONG_TEXT_BYTES: usize = 4000;
 const SIZE_WORTH_SAYING: u64 = 10_000_000;
@@ -55,9 +57,11 @@ pub fn table(table: &Table, bar: f64, focus: Option<&Focus>) -> (Option<String>,
     // What a copy holds is said of its original.
     let is_copy = bar >= USUAL && table.findings.is_stopped_copy();
     let (mut lengths, mut is_partial) = (Vec::new(), bar > COMMENT);
-    let is_chief = matches!(focus, Some(Focus::Chiefly(_)));
+    let is_chief = focus.is_some_and(Focus::has_values);
     let shows_rows = if focus.is_some() { ROWS >= bar } else { CLOSE >= bar };
-    let rows = shows_rows.then(|| rows(table)).flatten();
+    let room =
+        if matches!(focus, None | Some(Focus::Chiefly(_))) { ROWS_BYTES } else { NEAR_ROWS_BYTES };
+    let rows = shows_rows.then(|| rows(table)).flatten().filter(|it| it.len() <= room);
     for (place, column) in definition.columns.iter().enumerate() {
         let role = column::role(table, column);
         let nth = seen.entry(role).and_modify(|nth| *nth += 1).or_insert(0);
@@ -74,14 +78,16 @@ pub fn table(table: &Table, bar: f64, focus: Option<&Focus>) -> (Option<String>,
         };
         lengths.push(match focus {
             Some(_) if rows.is_some() => Some(Length::Typed),
-            Some(Focus::Only(meant) | Focus::Chiefly(meant)) if meant.contains(&column.name) => {
+            Some(Focus::Only(meant) | Focus::Briefly(meant) | Focus::Chiefly(meant))
+                if meant.contains(&column.name) =>
+            {
                 usual.max(Some(if LONG_TEXT >= bar { Length::Full } else { Length::Telling }))
             }
             Some(Focus::Only(_)) => (name >= bar).then_some(Length::Name),
-            Some(Focus::Chiefly(_)) if role == Role::Other && column::is_prose(column) => {
+            Some(_) if role == Role::Other && column::is_prose(column) => {
                 usual.min(Some(Length::Typed))
             }
-            Some(Focus::Chiefly(_)) => usual.min(Some(Length::Telling)),
+            Some(_) => usual.min(Some(Length::Telling)),
             None => usual,
         });
     }
@@ -141,8 +147,7 @@ fn rows(table: &Table) -> Option<String> {
     };
     let row = |row: &Vec<Option<String>>| Vec::from_iter(row.iter().map(cell)).join("|");
     let rows = Vec::from_iter(table.findings.rows.iter().map(row));
-    Some(format!("  rows: {}", rows.join("; ")))
-        .filter(|it| rows.len() > 1 && it.len() <= ROWS_BYTES)
+    (rows.len() > 1).then(|| format!("  rows: {}", rows.join("; ")))
 }
 
 fn heading(table: &Table, bar: f64) -> String {

@@ -13,7 +13,7 @@ use crate::display::{count, one_line, shorten};
 use crate::hint::Hint;
 use crate::schema::catalog::Relation;
 use crate::schema::fold::{Fold, weight};
-use crate::schema::{Miss, Overview};
+use crate::schema::{Focus, Miss, Overview};
 
 /// The table of this rank is worth half as much as the first.
 const HALF_RANK: f64 = 16.0;
@@ -55,9 +55,11 @@ impl Overview {
     fn at_bar(&self, bar: f64, limit: usize, voice: Voice) -> String {
         let is_cut = bar > if self.is_narrowed { 0.0 } else { line::USUAL };
         let mut ranked: Vec<_> = self.tables.iter().collect();
-        // What a team wrote about, or could trip over, matters whatever its size.
+        // What a question needs, or a team wrote about or could trip over, matters whatever its size.
         ranked.sort_by_key(|it| {
             (
+                !matches!(self.focus.get(&it.relation.oid), Some(Focus::Chiefly(_))),
+                !self.focus.get(&it.relation.oid).is_some_and(Focus::has_values),
                 it.team_notes.is_empty(),
                 it.findings.cautions.is_empty(),
                 Reverse(weight(&it.relation)),

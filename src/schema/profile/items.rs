@@ -12,6 +12,7 @@ pub struct Items {
     rows: HashMap<String, u64>,
     /// As they are written, with the space that follows them.
     separators: BTreeSet<String>,
+    has_arrays: bool,
     is_no_list: bool,
 }
 
@@ -24,6 +25,7 @@ impl Items {
         if self.is_no_list {
             return;
         }
+        self.has_arrays |= is_array;
         let items = BTreeSet::from_iter(list.split(SEPARATORS).map(str::trim));
         for item in items.into_iter().filter(|item| !item.is_empty()) {
             *self.rows.entry(item.to_owned()).or_default() += rows;
@@ -41,7 +43,9 @@ impl Items {
     /// The most common first. Empty unless they are fewer than the `values` that they combine into.
     pub fn common(&self, values: usize) -> Vec<(&str, u64)> {
         let is_word = |item: &String| item.contains(char::is_alphabetic);
-        if self.is_no_list || self.rows.len() + 2 > values || !self.rows.keys().any(is_word) {
+        // Trimming alone makes fewer of `B` and `B `.
+        let is_list = !self.is_no_list && (self.has_arrays || !self.separators.is_empty());
+        if !is_list || self.rows.len() + 2 > values || !self.rows.keys().any(is_word) {
             return Vec::new();
         }
         let mut all = Vec::from_iter(self.rows.iter().map(|(item, rows)| (&**item, *rows)));

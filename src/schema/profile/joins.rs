@@ -276,7 +276,10 @@ fn speaks_for_itself(child: &Side<'_>, at: usize, parent: &Side<'_>, key: &Key) 
     }
     let distinct = values.distinct.unwrap_or(0);
     if !child.is_integers(at) {
+        // One common code, such as `CUS`, is in many a list by chance.
+        let held = values.counted.keys().filter(|it| key.prints(parent).binary_search(it).is_ok());
         return distinct >= 3
+            && (values.counted.is_empty() || values.is_loosened || held.take(3).count() == 3)
             && !parent.is_integers(key.columns[0])
             && values.counted.values().all(|(text, _)| text.len() != 1);
     }

@@ -25,7 +25,12 @@ const KIN: &[&str] = &[
     "replaced",
     "superseded",
     "successor",
+    "predecessor",
     "reverses",
+    "reversal",
+    "reopened",
+    "renewed",
+    "renewal",
 ];
 /// What someone is to a row, and the tables in which such people are kept.
 const ROLES: &[&str] = &["manager", "owner", "rep", "agent", "assignee", "author", "approver"];

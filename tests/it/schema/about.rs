@@ -174,3 +174,28 @@ fn a_rule_on_a_table_far_above_is_shown_and_notes_that_are_left_out_are_named() 
     assert_lacks(&text, &["scribble", "Keep cold"]);
     assert_has(&schema(&space, &["--about", "premiums_tmp"]), &["scribble"]);
 }
+
+#[test]
+fn the_few_tables_whose_prefix_the_notes_use_are_described() {
+    let space = clinic();
+    space.sql().execute(
+        "CREATE TABLE gem_hdr AS SELECT generate_series(1, 60) AS pence;
+         CREATE TABLE gem_lin AS SELECT generate_series(1, 70) AS qty",
+    );
+    assert_lacks(&schema(&space, &["--about", "invoices"]), &["pence"]);
+    space.write(".ctxd/notes.md", "Before 2019 the gem_* tables are the record.\n");
+    assert_has(&schema(&space, &["--about", "invoices"]), &["pence int", "qty int"]);
+}
+
+#[test]
+fn long_rows_are_shown_for_a_table_that_is_asked_for_and_not_for_one_beside_it() {
+    let space = Workspace::new();
+    space.sql().execute(
+        "CREATE TABLE rooms AS SELECT n AS id, 'Lecture theatre ' || n AS label FROM generate_series(1, 40) n;
+         CREATE TABLE classes AS SELECT n AS id, 1 + n % 40 AS room_id FROM generate_series(1, 200) n",
+    );
+    let beside = schema(&space, &["--about", "classes"]);
+    assert_has(&beside, &["\nrooms 40 rows"]);
+    assert_lacks(&beside, &["40|Lecture"]);
+    assert_has(&schema(&space, &["--about", "classes by room"]), &["40|Lecture theatre 40"]);
+}

@@ -227,3 +227,18 @@ fn a_key_with_no_word_for_an_id_is_joined_by_its_very_name() {
     assert_has(&text, &["deptno⇢depmst.deptno (≤2 each)", "⇢codes.sts"]);
     assert_lacks(&text, &["⇢log"]);
 }
+
+#[test]
+fn stray_spaces_make_no_list_and_one_shared_code_makes_no_join() {
+    let space = Workspace::new();
+    space.sql().execute(
+        "CREATE TABLE charges (code text PRIMARY KEY); INSERT INTO charges VALUES ('CUS'), ('FRT'), ('DOC');
+         CREATE TABLE tickets AS
+         SELECT n AS id, CASE n WHEN 1 THEN 'IC' WHEN 2 THEN 'TST' ELSE 'CUS' END AS kind,
+                chr(65 + n % 7) || repeat(' ', n % 2) AS grade, CASE WHEN n % 9 = 0 THEN n - 4 END AS reopened_from
+         FROM generate_series(1, 300) n",
+    );
+    let text = schema(&space, &[]);
+    assert_has(&text, &["grade{", "reopened_from⇢tickets.id"]);
+    assert_lacks(&text, &["lists of", "⇢charges"]);
+}
