@@ -121,7 +121,7 @@ impl Call {
     }
 
     /// Adds to the error that ended the call, if its query may have outlived it.
-    pub(crate) fn own_up(&self, error: Error) -> Error {
+    pub(crate) fn warn_of_runaway(&self, error: Error) -> Error {
         match error.code() {
             _ if !self.has_runaway.load(Ordering::Relaxed) => error,
             ErrorCode::Interrupted => Error::new(ErrorCode::Interrupted, "interrupted")

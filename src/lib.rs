@@ -32,30 +32,31 @@
 //! connection, which stops the query on a server that checks for that (PostgreSQL 14 and later).
 
 mod call;
+mod catalog;
 #[doc(hidden)]
 pub mod cli;
 mod control;
 mod corpus;
 mod db;
-mod display;
 mod error;
 #[cfg(feature = "bench")]
 mod harness;
 mod hint;
 mod home;
-mod input;
 mod mcp;
 #[cfg(feature = "bench")]
 pub mod pgfs;
+mod profile;
 mod query;
 mod render;
-mod schema;
 mod skills;
-mod slice;
+mod sql;
+mod table;
+mod text;
 
 pub use call::{Query, Schema, files};
 pub use control::Call;
 pub use db::Database;
 pub use error::{Error, ErrorCode, Result};
-pub use schema::Overview;
-pub use slice::Outcome;
+pub use profile::Overview;
+pub use query::Outcome;

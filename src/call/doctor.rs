@@ -5,19 +5,20 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
+use crate::catalog::notes::Notes;
 use crate::control::Call;
 use crate::corpus::Misplaced;
+use crate::db::Context;
+use crate::db::Database;
 use crate::db::config::Config;
 use crate::db::connect::{Encryption, Route};
 use crate::db::settings::user_file;
-use crate::db::{Database, Source};
-use crate::display::{count, elapsed, listing, one_line, shell_word};
 use crate::error::{Error, Result};
+use crate::hint::ChosenBy;
 use crate::hint::Hint;
 use crate::home::Home;
-use crate::schema::catalog::Catalog;
-use crate::schema::notes::Notes;
-use crate::schema::placing::place;
+use crate::profile::placing::place;
+use crate::text::{count, elapsed, listing, one_line, shell_word};
 
 const LOGIN: &str = include_str!("../../sql/doctor/login.sql");
 const READ_ONLY_LOGIN: &str = include_str!("../../sql/read_only_login.sql");
@@ -27,7 +28,7 @@ pub struct Diagnosis {
     database: String,
     /// The connection settings, without secrets.
     connection: String,
-    chosen_by: Source,
+    chosen_by: ChosenBy,
     reachable: bool,
     encryption: Option<Encryption>,
     server_version: Option<String>,
@@ -120,17 +121,17 @@ impl Doctor {
             return Ok(diagnosis);
         }
         drop(connection);
-        let catalog = Catalog::new(database, call);
-        for login in catalog.read::<Login>(LOGIN, &[]).await? {
+        let context = Context::new(database, call);
+        for login in context.read::<Login>(LOGIN, &[]).await? {
             diagnosis.check_server(&version, &login);
             diagnosis.check_login(&login);
-            diagnosis.check_row_security(catalog, login.guarded).await;
+            diagnosis.check_row_security(context, login.guarded).await;
         }
         if let Some(hint) = Misplaced::find(database, call).await.note() {
             diagnosis.warn("tables", "some are not in the schema public", hint);
         }
         if let Some(path) = &self.notes {
-            diagnosis.check_notes(catalog, path).await?;
+            diagnosis.check_notes(context, path).await?;
         }
         Ok(diagnosis)
     }
@@ -151,12 +152,12 @@ impl Diagnosis {
 
     fn check_choice(&mut self, database: &Database, doctor: &Doctor) {
         let reason = match database.source() {
-            Source::Default => "as nothing names another".to_owned(),
+            ChosenBy::Default => "as nothing names another".to_owned(),
             source => format!("chosen by {source}"),
         };
         let place = if database.is_local() { ", the local database" } else { "" };
         self.ok("database", format!("{}{place}, {reason}", database.reference()));
-        if database.source() != Source::Named
+        if database.source() != ChosenBy::Named
             && let Some(corpus) = &doctor.corpus
             && corpus.reference() != database.reference()
         {
@@ -170,10 +171,10 @@ impl Diagnosis {
         }
     }
 
-    async fn check_row_security(&mut self, catalog: Catalog<'_>, mut tables: Vec<String>) {
+    async fn check_row_security(&mut self, context: Context<'_>, mut tables: Vec<String>) {
         // If the policies cannot be read, each of them may hide rows.
         if !tables.is_empty()
-            && let Ok(found) = catalog.restrictions(&tables).await
+            && let Ok(found) = context.restrictions(&tables).await
         {
             tables.retain(|table| found.iter().any(|it| it.root == *table && it.rule().is_some()));
         }
@@ -183,9 +184,9 @@ impl Diagnosis {
         }
     }
 
-    async fn check_notes(&mut self, catalog: Catalog<'_>, path: &Path) -> Result<()> {
+    async fn check_notes(&mut self, context: Context<'_>, path: &Path) -> Result<()> {
         let notes = Notes::load(Some(path));
-        let stale = place(catalog, &notes, &catalog.relations(None).await?).await?.stale;
+        let stale = place(context, &notes, &context.relations(None).await?).await?.stale;
         match (notes.problem, stale.len()) {
             (Some(problem), _) => {
                 self.warn("notes", problem, "mend the file, or point CTXD_NOTES at another")

@@ -13,9 +13,10 @@ pub use crate::corpus::files::{Answer, Show};
 use crate::corpus::files::{Completion, Found, Hit, Limit, Matching, Pattern, Receiver, Searching};
 use crate::corpus::{CorpusPath, FolderName, Reader};
 use crate::db::{Access, Database};
-use crate::display::size;
 use crate::error::Result;
-use crate::slice::{Destination, Outcome};
+use crate::query::Outcome;
+use crate::table::slice::Destination;
+use crate::text::size;
 
 /// The tracked folders of one database. Clones share one pool.
 #[derive(Clone, Debug)]

@@ -3,16 +3,15 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::catalog::notes::Notes;
 use crate::control::Call;
-use crate::corpus::Misplaced;
+use crate::db::Context;
 use crate::db::Database;
 use crate::db::settings::may_hold_secret;
 use crate::error::{Error, ErrorCode, Result};
 use crate::hint::Hint;
-use crate::schema::catalog::Catalog;
-use crate::schema::find::{Occurrences, Search};
-use crate::schema::notes::Notes;
-use crate::schema::{Overview, Patterns, Topic, Wanted, overview};
+use crate::profile::find::{Occurrences, Search};
+use crate::profile::{Overview, Patterns, Topic, Wanted, overview};
 
 const MIN_MAX_BYTES: usize = 1024;
 const MAX_VALUE_BYTES: usize = 1000;
@@ -71,10 +70,8 @@ impl Schema {
             max_bytes: (self.max_bytes > 0).then_some(self.max_bytes),
             notes: &notes,
         };
-        let read = Box::pin(overview(Catalog::new(database, call), wanted)).await;
-        let mut overview = read.map_err(|error| error.with_database(database.label()))?;
-        overview.notes.extend(Misplaced::find(database, call).await.note());
-        Ok(overview)
+        let read = Box::pin(overview(Context::new(database, call), wanted)).await;
+        read.map_err(|error| error.with_database(database.label()))
     }
 }
 
@@ -111,7 +108,7 @@ impl Find {
         let shows_values = self.values && !database.traits().no_values;
         let search =
             Search { value, exact: self.exact, shows_values, budget: &call.part(self.budget) };
-        let found = Box::pin(search.run(Catalog::new(database, call), &patterns)).await;
+        let found = Box::pin(search.run(Context::new(database, call), &patterns)).await;
         found.map_err(|error| error.with_database(database.label()))
     }
 }

@@ -6,8 +6,8 @@ use super::Query;
 use crate::control::Call;
 use crate::db::Database;
 use crate::error::{Error, ErrorCode, Result};
-use crate::input::With;
-use crate::slice::{Kept, SliceFolder};
+use crate::table::input::With;
+use crate::table::slice::{Kept, SliceFolder};
 
 /// Lists the slices in `folders`, or with none, those in the slice folder and here.
 pub fn list(mut folders: Vec<PathBuf>, unnamed: &SliceFolder) -> Result<Vec<Kept>> {

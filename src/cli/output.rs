@@ -7,9 +7,9 @@ use std::io::{self, IsTerminal, Write};
 use rustix::termios::tcgetwinsize;
 use serde::Serialize;
 
-use crate::display::printable;
 use crate::error::{Error, Result};
 use crate::render::Screen;
+use crate::text::printable;
 
 #[derive(Clone, Copy)]
 pub struct Output {

@@ -16,13 +16,15 @@ use super::output::Output;
 use super::time_limit::TimeLimit;
 use super::{Context, progress, trace};
 use crate::call::{Answered, Query, Report};
+use crate::catalog::notes;
 use crate::control::Call;
 use crate::db::{Access, Database};
 use crate::error::{Error, IoContext, Result};
-use crate::input::{Source, With, read_sql};
+use crate::query::Outcome;
 use crate::render::{Screen, Voice};
-use crate::schema::notes;
-use crate::slice::{Destination, Format, Options, Outcome};
+use crate::sql::read_sql;
+use crate::table::input::{Source, With};
+use crate::table::slice::{Destination, Format, Options};
 
 /// Run read-only SQL: print a small result, write a larger one to a file and print its path
 #[derive(clap::Args)]

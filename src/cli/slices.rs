@@ -11,12 +11,12 @@ use super::Context;
 use super::query::{self, Limits};
 use super::time_limit::duration;
 use crate::call::slices;
+use crate::catalog::notes;
 use crate::control::Call;
 use crate::db::Access;
-use crate::display::{count, size};
 use crate::render::slices::{change, describe, line};
-use crate::schema::notes;
-use crate::slice::{Kept, Retention, SliceFolder};
+use crate::table::slice::{Kept, Retention, SliceFolder};
+use crate::text::{count, size};
 
 /// See where a result file came from, run its query again, or remove it
 #[derive(clap::Args)]

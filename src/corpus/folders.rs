@@ -11,10 +11,10 @@ use super::path::composed;
 use super::scan::Rules;
 use super::{Owner, Reader, sql};
 use crate::db::read::Row;
-use crate::display::{age, count, size};
 use crate::error::{Error, ErrorCode, Result};
 use crate::hint::CorpusHint;
 use crate::hint::Hint;
+use crate::text::{age, count, size};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Folder {
@@ -154,7 +154,7 @@ impl Reader {
         if let Some(found) = exact.or_else(alike) {
             return Ok(folders.swap_remove(found));
         }
-        let shown = crate::display::shorten(name, 200);
+        let shown = crate::text::shorten(name, 200);
         let nearest = folders.iter().min_by_key(|folder| strsim::levenshtein(&folder.name, &shown));
         let hint = match nearest {
             Some(folder) => {

@@ -8,14 +8,13 @@ use crate::control::Call;
 use crate::db::Database;
 use crate::db::local::MAIN_DATABASE;
 use crate::db::read::Results;
-use crate::display::listing;
 use crate::error::Result;
+use crate::text::listing;
 
 #[derive(Default)]
 pub struct Misplaced(Vec<Table>);
 
 struct Table {
-    name: String,
     sql_name: String,
     /// Whether its bare name leads to another table.
     is_shadowed: bool,
@@ -34,19 +33,14 @@ impl Misplaced {
         let mut results = Results::of(database, call, "", &[(sql!("misplaced"), &[])]).await?;
         let mut tables = Vec::new();
         while let Some(row) = results.next().await? {
-            let (name, sql_name) = (row.get("name")?, row.get("sql_name")?);
-            tables.push(Table { name, sql_name, is_shadowed: row.get("is_shadowed")? });
+            let sql_name = row.get("sql_name")?;
+            tables.push(Table { sql_name, is_shadowed: row.get("is_shadowed")? });
         }
         Ok(Self(tables))
     }
 
     pub fn note(&self) -> Option<String> {
-        self.note_on(|_| true)
-    }
-
-    /// On those whose name is `wanted`.
-    pub fn note_on(&self, wanted: impl Fn(&str) -> bool) -> Option<String> {
-        let tables = Vec::from_iter(self.0.iter().filter(|table| wanted(&table.name)));
+        let tables = &self.0;
         let advice = match tables.iter().find(|table| table.is_shadowed) {
             Some(Table { sql_name: name, .. }) => {
                 format!("{name} alone means public.{name}, which may be older than ctxd.{name}")

@@ -7,9 +7,9 @@ use std::str::FromStr;
 use serde::Serialize;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::display::{one_line, shorten};
 use crate::error::{Error, ErrorCode, Result};
 use crate::hint::CorpusHint;
+use crate::text::{one_line, shorten};
 
 /// Fits a B-tree entry, and the path limit of every platform that `pull` writes to.
 pub const MAX_PATH_BYTES: usize = 1000;

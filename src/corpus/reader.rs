@@ -28,7 +28,7 @@ pub struct Reader {
     pub(super) call: Call,
     /// The only folders that exist for this reader, if not all.
     pub(super) visible: Option<Arc<[FolderName]>>,
-    /// What the last flight found, and so what the next is written for.
+    /// What the last pipeline found, and so what the next is written for.
     is_old: Arc<AtomicBool>,
 }
 
@@ -117,9 +117,9 @@ impl Reader {
             let assumed = self.is_old.load(Ordering::Relaxed);
             let statements =
                 Vec::from_iter(selects().map(|select| self.fill_in(select.0, assumed)));
-            let flight = statements.iter().zip(selects()).map(|(text, it)| (text.as_str(), it.1));
-            let flight: Vec<_> = flight.collect();
-            let mut results = Results::of(&self.database, &self.call, "", &flight).await?;
+            let pipeline = statements.iter().zip(selects()).map(|(text, it)| (text.as_str(), it.1));
+            let pipeline: Vec<_> = pipeline.collect();
+            let mut results = Results::of(&self.database, &self.call, "", &pipeline).await?;
             let version = results.rows().await.and_then(|rows| rows[0].at(0));
             let is_old = schema::is_old(&self.database, version)?;
             self.is_old.store(is_old, Ordering::Relaxed);

@@ -15,7 +15,7 @@ use crate::db::read::Results;
 use crate::db::{Connection, Database};
 use crate::error::{Error, ErrorCode, Result};
 use crate::hint::CorpusHint;
-use crate::query::lexer::tokens;
+use crate::sql::lexer::tokens;
 
 /// The schema's version is the number of these that it has had.
 const MIGRATIONS: &[&str] = &[

@@ -7,9 +7,9 @@ use serde::Serialize;
 use super::config::{Backend, Config};
 use super::local::{DEMO_DATABASE, MAIN_DATABASE};
 use super::settings::Settings;
-use crate::display::one_line;
 use crate::error::{Error, ErrorCode, IoContext, Result};
 use crate::hint::Hint;
+use crate::text::one_line;
 
 const BUILT_IN: [(&str, &str); 2] = [
     (MAIN_DATABASE, "the local database"),

@@ -6,6 +6,7 @@ use super::database::{Database, Traits};
 use super::local::{LocalServer, MAIN_DATABASE, Role};
 use super::settings::{Settings, locating_variable};
 use crate::error::{Error, Result};
+use crate::hint::ChosenBy;
 use crate::home::{Home, variable};
 
 const OWN_VARIABLE: &str = "CTXD_DATABASE_URL";
@@ -33,29 +34,18 @@ impl Access {
     }
 }
 
-/// Where the choice came from.
-#[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub enum Source {
-    /// The caller named it.
-    Named,
-    Variable(&'static str),
-    /// `backend set`.
-    Saved,
-    Default,
-}
-
 impl Database {
     pub(crate) fn choose(given: Option<&str>, access: Access) -> Result<Self> {
         if let Some(text) = given {
-            return named(text, Source::Named, access);
+            return named(text, ChosenBy::Named, access);
         }
         let Some(name) = access.overriding_variable() else {
             return match Config::load()?.default {
-                Some(name) => named(&name, Source::Saved, access),
-                None => named(MAIN_DATABASE, Source::Default, access),
+                Some(name) => named(&name, ChosenBy::Saved, access),
+                None => named(MAIN_DATABASE, ChosenBy::Default, access),
             };
         };
-        let source = Source::Variable(name);
+        let source = ChosenBy::Variable(name);
         let chosen = if [OWN_VARIABLE, APPLICATION_VARIABLE].contains(&name) {
             named(&variable(name).unwrap_or_default().to_string_lossy(), source, access)
         } else {
@@ -68,7 +58,7 @@ impl Database {
     }
 }
 
-fn named(text: &str, source: Source, access: Access) -> Result<Database> {
+fn named(text: &str, source: ChosenBy, access: Access) -> Result<Database> {
     if text.trim().is_empty() {
         // Most often `-d "$UNSET"`. Any database that we fell back on would be the wrong one.
         return Err(Error::usage("the name of the database is empty")

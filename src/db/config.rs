@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
 use super::settings::user_file;
-use crate::display::shell_word;
 use crate::error::{Error, ErrorCode, IoContext, Result};
 use crate::home::Home;
+use crate::text::shell_word;
 
 /// Version 2 added `notes` and `no_values`. A file without them stays at 1, for earlier releases to read.
 const VERSION: u32 = 2;

@@ -10,12 +10,13 @@ use deadpool::managed::{
 };
 use tokio::task::JoinHandle;
 
-use super::choice::{Access, Source};
+use super::choice::Access;
 use super::connect::connect;
 use super::connection::Connection;
 use super::local::{LocalServer, Role};
 use super::settings::Settings;
 use crate::error::{Error, ErrorCode, Result};
+use crate::hint::ChosenBy;
 
 /// The most jobs, and the connection that hands them their snapshot.
 const MAX_CONNECTIONS: usize = 33;
@@ -38,7 +39,7 @@ pub struct Database {
 struct Identity {
     label: String,
     reference: String,
-    source: Source,
+    source: ChosenBy,
     traits: Traits,
 }
 
@@ -61,7 +62,7 @@ impl Database {
     pub(crate) fn remote(
         settings: Settings,
         backend: Option<(&str, Traits)>,
-        source: Source,
+        source: ChosenBy,
     ) -> Self {
         let (backend, traits) = backend.unzip();
         let identity = Identity {
@@ -73,7 +74,7 @@ impl Database {
         Self::new(Connector::Remote(Box::new(settings)), identity)
     }
 
-    pub(crate) fn local(server: LocalServer, name: &str, role: Role, source: Source) -> Self {
+    pub(crate) fn local(server: LocalServer, name: &str, role: Role, source: ChosenBy) -> Self {
         let identity = Identity {
             label: name.to_owned(),
             reference: name.to_owned(),
@@ -108,13 +109,13 @@ impl Database {
         &self.identity.traits
     }
 
-    pub(crate) fn source(&self) -> Source {
+    pub(crate) fn source(&self) -> ChosenBy {
         self.identity.source
     }
 
     /// Its reference, if the caller named it rather than left the choice to us.
     pub(crate) fn named(&self) -> Option<String> {
-        (self.source() == Source::Named).then(|| self.reference().to_owned())
+        (self.source() == ChosenBy::Named).then(|| self.reference().to_owned())
     }
 
     /// Whether connecting would first have to create it.

@@ -5,6 +5,7 @@ mod choice;
 pub(crate) mod config;
 pub(crate) mod connect;
 mod connection;
+mod context;
 mod database;
 mod link;
 pub(crate) mod local;
@@ -14,8 +15,9 @@ mod session;
 pub(crate) mod settings;
 pub(crate) mod wire;
 
-pub(crate) use choice::{Access, Source};
+pub(crate) use choice::Access;
 pub(crate) use connection::{Connection, Writing};
+pub(crate) use context::Context;
 pub use database::Database;
 #[cfg(feature = "bench")]
 pub(crate) use database::Pooled;

@@ -36,13 +36,13 @@ impl Results {
         selects: &[Select<'_>],
     ) -> Result<Self> {
         let mut session = Session::connect(database, call).await?;
-        let mut flight = session.opening(None, &format!("{NO_JIT}{settings}SAVEPOINT s"));
+        let mut pipeline = session.opening(None, &format!("{NO_JIT}{settings}SAVEPOINT s"));
         for (sql, parameters) in selects {
             // This undoes an earlier failure, and itself fails unless the transaction has begun.
-            flight = flight.command("ROLLBACK TO s").select(sql, parameters).sync();
+            pipeline = pipeline.command("ROLLBACK TO s").select(sql, parameters).sync();
         }
-        session.send(flight)?;
-        session.land()?;
+        session.send(pipeline)?;
+        session.queue_rollback()?;
         if let Err(error) = session.begun().await {
             session.close().await;
             return Err(error);
@@ -85,7 +85,7 @@ impl Results {
             if let Some(session) = self.session.take_if(|_| self.unread == 0 || !is_usable) {
                 let call = session.call().clone();
                 session.close().await;
-                return ended.map_err(|error| call.own_up(error));
+                return ended.map_err(|error| call.warn_of_runaway(error));
             }
             return ended;
         }

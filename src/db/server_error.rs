@@ -7,8 +7,8 @@ use postgres_protocol::message::backend::ErrorFields;
 use tokio_postgres::error::{DbError, ErrorPosition, SqlState};
 use tokio_postgres::fallible_iterator::FallibleIterator;
 
-use crate::display::shorten;
 use crate::error::{Error, ErrorCode};
+use crate::text::shorten;
 
 /// The server quotes the offending value whole, however large it is.
 const MAX_TEXT_BYTES: usize = 600;

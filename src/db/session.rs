@@ -31,7 +31,7 @@ pub struct Session {
     /// Whether the server is skipping to the next sync after an error.
     failed: bool,
     /// Whether the last request sent is the `ROLLBACK`.
-    landing: bool,
+    rollback_queued: bool,
 }
 
 impl Session {
@@ -45,7 +45,7 @@ impl Session {
             owed: 0,
             in_transaction: false,
             failed: false,
-            landing: false,
+            rollback_queued: false,
         })
     }
 
@@ -60,7 +60,7 @@ impl Session {
     /// The opening of a read-only transaction, whose answer [`Session::begun`] reads.
     /// `begin` replaces the usual `BEGIN`.
     ///
-    /// A flight must hold only one transaction: Supabase's pooler drops the replies that follow
+    /// A pipeline must hold only one transaction: Supabase's pooler drops the replies that follow
     /// the end of the first.
     pub fn opening(&self, begin: Option<&str>, settings: &str) -> Pipeline {
         let lower_timeout = self.call.timeout().map_or(String::new(), |limit| {
@@ -87,9 +87,9 @@ impl Session {
     }
 
     /// Queues the end of the transaction.
-    pub fn land(&mut self) -> Result<()> {
+    pub fn queue_rollback(&mut self) -> Result<()> {
         self.send(Pipeline::default().script("ROLLBACK"))?;
-        self.landing = true;
+        self.rollback_queued = true;
         Ok(())
     }
 
@@ -131,7 +131,7 @@ impl Session {
 
     /// Stops whatever still runs on the server, and ends the transaction.
     pub async fn close(mut self) {
-        let is_busy = self.owed > usize::from(self.failed) + usize::from(self.landing);
+        let is_busy = self.owed > usize::from(self.failed) + usize::from(self.rollback_queued);
         if !is_busy {
             if let Ok(Ok(())) = timeout(CLOSE_WAIT, self.settle()).await {
                 self.wire.release();
@@ -157,7 +157,7 @@ impl Session {
     async fn settle(&mut self) -> Result<()> {
         while self.owed > 0 || self.in_transaction {
             if self.owed == 0 {
-                self.land()?;
+                self.queue_rollback()?;
             }
             let reply = self.wire.next().await?;
             self.unless_ready(reply);

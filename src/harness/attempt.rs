@@ -12,8 +12,8 @@ use super::proxy::{Proxy, Traffic};
 use super::schedule::Slot;
 use super::task::Task;
 use super::trial::{Step, Together, Trial, Usage, milliseconds};
-use crate::display::{count, shorten};
 use crate::error::{Error, ErrorCode, Result};
+use crate::text::{count, shorten};
 
 const MAX_COMMAND_BYTES: usize = 64 << 10;
 /// How much of an expected file a trial keeps.

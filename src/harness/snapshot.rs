@@ -14,8 +14,8 @@ use super::server::Server;
 use super::{digest, failure};
 use crate::db::Database;
 use crate::db::local::MAIN_DATABASE;
-use crate::display::count;
 use crate::error::{ErrorCode, IoContext, Result};
+use crate::text::count;
 
 const FILES: &str = include_str!("../../sql/harness/files.sql");
 

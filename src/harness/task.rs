@@ -12,8 +12,8 @@ use tokio_postgres::{Client, SimpleQueryMessage};
 use super::failure;
 use super::grade::{Grade, Verdict};
 use super::suite::Question;
-use crate::display::shorten;
 use crate::error::{Error, IoContext, Result};
+use crate::text::shorten;
 
 const BEGIN_GOLD: &str = include_str!("../../sql/harness/begin_gold.sql");
 const COMMAND_TIMEOUT: Duration = Duration::from_secs(600);

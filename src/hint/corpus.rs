@@ -1,6 +1,6 @@
 //! Next steps about tracked folders.
 
-use crate::db::Source;
+use super::ChosenBy;
 
 /// The database as its caller named it, which a command must repeat to reach the same one.
 type Named = Option<String>;
@@ -10,15 +10,15 @@ pub enum CorpusHint {
     // Tracking.
     Init(Named),
     /// A read found no schema, most likely because it asked the wrong database.
-    NothingTrackedHere(Source),
+    NothingTrackedHere(ChosenBy),
     Upgrade(Named),
     Extract,
     NothingTracked(Named),
     NothingTrackedNorInitialized,
     /// SQL asked for the view in the database that `asked` chose, and the folders are in another.
     TrackedElsewhere {
-        asked: Source,
-        chosen_by: Source,
+        asked: ChosenBy,
+        chosen_by: ChosenBy,
         reference: String,
     },
     NearestFolder(String, Named),

@@ -1,8 +1,10 @@
 //! Next steps. One that needs a flag, a tool or a command is a variant, which `render/` words in
 //! the terms that its reader has.
 
+mod chosen_by;
 mod corpus;
 
+pub use self::chosen_by::ChosenBy;
 pub use self::corpus::CorpusHint;
 
 #[derive(Clone, Debug, Eq, PartialEq)]

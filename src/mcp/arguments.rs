@@ -3,8 +3,8 @@
 use rmcp::model::JsonObject;
 use serde_json::{Map, Value};
 
-use crate::display::{one_line, shorten};
 use crate::error::{Error, Result};
+use crate::text::{one_line, shorten};
 
 /// Gemini CLI adds it to every tool for its own scheduling, and may pass it on.
 const HOSTS_OWN: &str = "wait_for_previous";

@@ -25,8 +25,8 @@ use self::stdio::Stdio;
 use self::tables::Tables;
 use self::toolset::Toolset;
 use crate::control::Call;
-use crate::db::Source;
 use crate::error::{Error, ErrorCode, Result};
+use crate::hint::ChosenBy;
 use crate::hint::Hint;
 use crate::render::Voice;
 
@@ -48,7 +48,7 @@ impl Server {
     pub fn choice(&self) -> Option<String> {
         let database = &self.tables.subjects().first()?.database;
         Some(match database.source() {
-            Source::Default => Hint::NothingNamed.text(Voice::Tools),
+            ChosenBy::Default => Hint::NothingNamed.text(Voice::Tools),
             _ => format!("the database is {}", database.label()),
         })
     }

@@ -9,11 +9,11 @@ use super::tables::Tables;
 use super::toolset::Toolset;
 use crate::call::Query;
 use crate::call::files::Corpus;
+use crate::catalog::notes;
 use crate::corpus::FolderName;
 use crate::db::Database;
 use crate::db::backends::check_name;
 use crate::error::{Error, Result};
-use crate::schema::notes;
 
 #[derive(Clone, Copy, Eq, PartialEq)]
 pub enum Set {

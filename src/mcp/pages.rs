@@ -17,9 +17,9 @@ use serde::Deserialize;
 use super::page::{Cursor, PAGE_BYTES, Page, Rows};
 use super::toolset::Subject;
 use crate::control::{Call, blocking};
-use crate::display::{count, one_line, shorten};
 use crate::error::{Error, ErrorCode, IoContext, Result};
-use crate::slice::{Format, Manifest, SliceFolder};
+use crate::table::slice::{Format, Manifest, SliceFolder};
+use crate::text::{count, one_line, shorten};
 
 /// Cut replies stay in memory, so that a tool which only reads leaves nothing on disk.
 const KEPT_BYTES: usize = 64_000_000;

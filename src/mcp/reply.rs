@@ -6,10 +6,10 @@ use super::pages::Pages;
 use crate::call::Answered;
 use crate::call::files::Answer;
 use crate::error::{Error, Result};
+use crate::profile::Overview;
+use crate::profile::find::Occurrences;
+use crate::query::Outcome;
 use crate::render::Voice;
-use crate::schema::Overview;
-use crate::schema::find::Occurrences;
-use crate::slice::Outcome;
 
 /// A result, and what goes beside it.
 pub trait Texts {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::display::count;
+use crate::text::count;
 
 /// Counts of the work done for a script, or for a whole shell.
 #[derive(Clone, Copy, Debug, Default, Eq, PartialEq, Serialize)]

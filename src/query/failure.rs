@@ -4,12 +4,12 @@ use tokio_postgres::error::SqlState;
 use unicode_width::UnicodeWidthStr;
 
 use super::checks::invisible;
-use super::foreign;
-use super::statement::Statement;
 use crate::db::ServerError;
-use crate::display::one_line;
 use crate::error::{Error, ErrorCode};
 use crate::hint::Hint;
+use crate::sql::Statement;
+use crate::sql::foreign;
+use crate::text::one_line;
 
 /// How many characters an excerpt shows on each side of the position.
 const EXCERPT_REACH: usize = 50;
@@ -57,7 +57,7 @@ fn excerpt((sql, at): (&str, usize)) -> [String; 2] {
         Some((cut, _)) => format!("…{}", &before[cut..]),
         None => before.to_owned(),
     };
-    let after = crate::display::shorten(after, EXCERPT_REACH);
+    let after = crate::text::shorten(after, EXCERPT_REACH);
     let before = one_line(&before.replace('\t', " ")).into_owned();
     [
         format!("  {before}{}", one_line(&after.replace('\t', " "))),

@@ -10,11 +10,11 @@ use tokio_postgres::error::SqlState;
 
 use super::failure::locate;
 use super::notices::Notices;
-use super::statement::{Statement, not_read_only};
+use crate::db::Context;
 use crate::db::wire::{Batch, Field, Pipeline, Reply};
 use crate::db::{ServerError, Session};
 use crate::error::{Error, ErrorCode, Result};
-use crate::schema::catalog::Catalog;
+use crate::sql::{Statement, not_read_only};
 
 const STAYED_READ_ONLY: &str = include_str!("../../sql/query/stayed_read_only.sql");
 const UNMOVED: &str = include_str!("../../sql/query/unmoved.sql");
@@ -55,12 +55,12 @@ pub struct Flight {
 impl Flight {
     /// `begin` replaces the usual `BEGIN`. Nothing is sent until a reply is awaited.
     pub async fn open(
-        source: Catalog<'_>,
+        context: Context<'_>,
         begin: Option<&str>,
         afterwards: Afterwards,
     ) -> Result<Self> {
-        let mut session = Session::connect(source.database, source.call).await?;
-        session.send(session.opening(begin, &format!("{}SAVEPOINT s", source.settings)))?;
+        let mut session = Session::connect(context.database, context.call).await?;
+        session.send(session.opening(begin, &format!("{}SAVEPOINT s", context.settings)))?;
         Ok(Self {
             session,
             afterwards,
@@ -118,8 +118,8 @@ impl Flight {
     }
 
     /// Queues the end of the transaction.
-    pub fn land(&mut self) -> Result<()> {
-        self.session.land()
+    pub fn queue_rollback(&mut self) -> Result<()> {
+        self.session.queue_rollback()
     }
 
     /// The columns of the next statement, once the server has found it to be a read.

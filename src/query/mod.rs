@@ -1,24 +1,18 @@
-//! Guard statements, stream their rows, repair their errors and check their results.
+//! Run statements under the guard, stream their rows, repair their errors and check their results.
 
-mod binding;
 pub(crate) mod checks;
-mod column;
+mod custom_types;
 mod failure;
 mod flight;
-mod foreign;
-pub(crate) mod lexer;
-mod limit;
-mod local_tables;
 mod notices;
+mod outcome;
 pub(crate) mod repair;
 mod rows;
-mod script;
-mod side_effects;
 mod split;
-mod statement;
+mod transfer;
 
-pub(crate) use binding::Bindings;
-pub(crate) use column::{Column, name_types};
+pub(crate) use custom_types::name_types;
+pub(crate) use outcome::Delivery;
+pub use outcome::Outcome;
 pub(crate) use rows::{Plan, Rows};
-pub(crate) use script::{MAX_SQL_BYTES, Script, too_long};
-pub(crate) use statement::Statement;
+pub(crate) use transfer::{Transferred, transfer};

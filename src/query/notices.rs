@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use crate::db::ServerError;
-use crate::display::count;
+use crate::text::count;
 
 const MAX_SHOWN: usize = 3;
 /// Beyond this many, a repeat counts as new.

@@ -5,13 +5,14 @@ use std::time::Duration;
 use futures_util::future::{join_all, select_all, try_join_all};
 use tokio::time::timeout;
 
-use super::column::{Column, CustomTypes, columns, custom_types};
+use super::custom_types::custom_types;
 use super::flight::{Afterwards, Aside, Flight, Table, is_the_servers};
 use super::split::{self, Split};
-use super::statement::Statement;
+use crate::db::Context;
 use crate::db::wire::Batch;
 use crate::error::{Error, ErrorCode, Result};
-use crate::schema::catalog::Catalog;
+use crate::sql::Statement;
+use crate::table::{Column, CustomTypes, columns};
 
 const BEGIN_SNAPSHOT: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;";
 const LOCK_PATIENCE: &str = include_str!("../../sql/query/lock_patience.sql");
@@ -36,7 +37,7 @@ pub struct Plan {
 /// For each statement call [`Rows::describe`], [`Rows::start`] and [`Rows::next`] in turn and then,
 /// however those ended, [`Rows::advance`]. [`Rows::close`] stops the work on the server.
 pub struct Rows<'a> {
-    source: Catalog<'a>,
+    context: Context<'a>,
     plan: Plan,
     /// The current one first.
     statements: &'a [&'a Statement],
@@ -56,14 +57,14 @@ pub struct Rows<'a> {
 
 impl<'a> Rows<'a> {
     pub fn new(
-        source: Catalog<'a>,
+        context: Context<'a>,
         statements: &'a [&'a Statement],
         plan: Plan,
         lookup: Option<Lookup>,
     ) -> Self {
         let (flights, types) = Default::default();
         Self {
-            source,
+            context,
             plan,
             statements,
             flights,
@@ -90,17 +91,17 @@ impl<'a> Rows<'a> {
             )
             .with_hint("fix that statement, and run them all again"));
         }
-        let mut settings = self.source.settings.to_owned();
+        let mut settings = self.context.settings.to_owned();
         if statements.len() > 1 && !snapshot {
             let wait =
-                self.source.call.time_left().map_or(LOCK_WAIT, |left| LOCK_WAIT.min(left / 4));
+                self.context.call.time_left().map_or(LOCK_WAIT, |left| LOCK_WAIT.min(left / 4));
             settings += &LOCK_PATIENCE.replace("{ms}", &wait.as_millis().max(1).to_string());
         }
-        let source = Catalog { settings: &settings, ..self.source };
+        let context = Context { settings: &settings, ..self.context };
         let afterwards =
             Afterwards { unmoved: snapshot, row_security: self.plan.check_row_security };
         self.flights
-            .push(Flight::open(source, snapshot.then_some(BEGIN_SNAPSHOT), afterwards).await?);
+            .push(Flight::open(context, snapshot.then_some(BEGIN_SNAPSHOT), afterwards).await?);
         let flight = &mut self.flights[0];
 
         let lookup = self.lookup.take();
@@ -160,7 +161,7 @@ impl<'a> Rows<'a> {
         self.unfinished = self.flights.len();
         for (at, flight) in self.flights.iter_mut().enumerate() {
             flight.run(statement, parts.get(at).map(String::as_str), binary)?;
-            flight.land()?;
+            flight.queue_rollback()?;
         }
         try_join_all(self.flights.iter_mut().map(|flight| flight.fields(statement))).await.map(drop)
     }
@@ -172,7 +173,7 @@ impl<'a> Rows<'a> {
         let reason = match split::plan(&mut self.flights[0], statement, jobs).await? {
             Split::Whole(reason) => reason,
             Split::Ranges { snapshot, queries } => {
-                match split::join(self.source, statement, &snapshot, &queries).await {
+                match split::join(self.context, statement, &snapshot, &queries).await {
                     Ok(workers) => {
                         std::mem::replace(&mut self.flights, workers).remove(0).close().await;
                         self.note = Some(format!(
@@ -230,5 +231,5 @@ impl<'a> Rows<'a> {
 
 fn run_all(flight: &mut Flight, statements: &[&Statement]) -> Result<()> {
     statements.iter().try_for_each(|statement| flight.run(statement, None, &[]))?;
-    flight.land()
+    flight.queue_rollback()
 }

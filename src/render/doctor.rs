@@ -6,8 +6,8 @@ use serde::{Serialize, Serializer};
 
 use super::Voice;
 use crate::call::doctor::{Diagnosis, Level};
-use crate::db::Source;
-use crate::display::one_line;
+use crate::hint::ChosenBy;
+use crate::text::one_line;
 
 impl fmt::Display for Diagnosis {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -27,7 +27,7 @@ impl fmt::Display for Diagnosis {
     }
 }
 
-impl fmt::Display for Source {
+impl fmt::Display for ChosenBy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Named => "-d",
@@ -38,7 +38,7 @@ impl fmt::Display for Source {
     }
 }
 
-impl Serialize for Source {
+impl Serialize for ChosenBy {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
     }

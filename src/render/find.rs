@@ -1,8 +1,8 @@
 //! Where a value occurs, a line for each value of each column.
 
 use super::Voice;
-use crate::display::{count, one_line};
-use crate::schema::find::Occurrences;
+use crate::profile::find::Occurrences;
+use crate::text::{count, one_line};
 
 const MAX_TEXT_BYTES: usize = 8 * 1024;
 

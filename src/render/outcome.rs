@@ -9,7 +9,9 @@ use serde_json::value::RawValue;
 use super::{Screen, Voice, receipt, table};
 use crate::db::wire::Cell;
 use crate::hint::Hint;
-use crate::slice::{Delivery, Destination, JsonRow, Outcome};
+use crate::query::Delivery;
+use crate::query::Outcome;
+use crate::table::slice::{Destination, JsonRow};
 
 impl Outcome {
     /// A few lines for a person or an agent: counts, columns, cautions and a preview. The wording may change.

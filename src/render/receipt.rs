@@ -3,10 +3,12 @@
 use tokio_postgres::types::Type;
 
 use super::{Screen, Voice, table};
-use crate::display::{count, elapsed, one_line, shorten, size};
-use crate::query::Column;
+use crate::query::Delivery;
+use crate::query::Outcome;
 use crate::query::checks::Code;
-use crate::slice::{Delivery, Destination, Format, Outcome};
+use crate::table::Column;
+use crate::table::slice::{Destination, Format};
+use crate::text::{count, elapsed, fit, one_line, shorten, size};
 
 const COLUMNS_BYTES: usize = 260;
 const REMARKS_BYTES: usize = 200;
@@ -76,7 +78,7 @@ pub fn columns(outcome: &Outcome) -> String {
             if is_nested(column) { format!("({})", column.type_name) } else { String::new() };
         format!("{number}:{}{nested}", column.name)
     });
-    format!("columns: {}", fit(named.collect(), " ", COLUMNS_BYTES))
+    format!("columns: {}", one_line(&fit(named, outcome.columns.len(), " ", COLUMNS_BYTES)))
 }
 
 fn is_nested(column: &Column) -> bool {
@@ -106,7 +108,9 @@ fn remarks(outcome: &Outcome, inline: bool, voice: Voice) -> Option<String> {
         Voice::Tools => r#"; for exact text use save_as "jsonl""#,
         Voice::Library => "; a .jsonl file holds the exact text",
     };
-    (!remarks.is_empty()).then(|| fit(remarks, " · ", REMARKS_BYTES) + advice)
+    (!remarks.is_empty()).then(|| {
+        format!("{}{advice}", one_line(&fit(&remarks, remarks.len(), " · ", REMARKS_BYTES)))
+    })
 }
 
 pub fn preview(outcome: &Outcome, screen: Option<Screen>) -> Vec<String> {
@@ -143,16 +147,4 @@ pub fn preview(outcome: &Outcome, screen: Option<Screen>) -> Vec<String> {
             [heading].into_iter().chain(lines).collect()
         }
     }
-}
-
-/// Joins as many items as fit, and counts the rest.
-fn fit(items: Vec<String>, separator: &str, max_bytes: usize) -> String {
-    let mut line = String::new();
-    for (at, item) in items.iter().enumerate() {
-        if at > 0 && line.len() + item.len() > max_bytes {
-            return format!("{line}{separator}… {} more", items.len() - at);
-        }
-        line.extend([if at > 0 { separator } else { "" }, &one_line(item)]);
-    }
-    line
 }

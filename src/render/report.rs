@@ -5,8 +5,10 @@ use serde::{Serialize, Serializer};
 
 use super::{Voice, receipt};
 use crate::call::{Item, Report};
-use crate::display::{count, elapsed, one_line};
-use crate::slice::{Delivery, Format, Outcome};
+use crate::query::Delivery;
+use crate::query::Outcome;
+use crate::table::slice::Format;
+use crate::text::{count, elapsed, one_line};
 
 /// Room for the line that says where the rest is.
 const CUT_BYTES: usize = 400;

@@ -1,7 +1,7 @@
 //! A slice on disk, as one line and in full.
 
-use crate::display::{age, count, one_line, shorten, size};
-use crate::slice::{Format, Kept};
+use crate::table::slice::{Format, Kept};
+use crate::text::{age, count, one_line, shorten, size};
 
 const SQL_BYTES: usize = 2000;
 const VALUE_BYTES: usize = 200;

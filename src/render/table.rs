@@ -6,8 +6,8 @@ use comfy_table::{
 use tokio_postgres::types::Type;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use crate::display::one_line;
-use crate::query::Column;
+use crate::table::Column;
+use crate::text::one_line;
 
 /// Stored text never shows this character as itself.
 const NULL: &str = "∅";

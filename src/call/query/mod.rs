@@ -8,13 +8,16 @@ use std::time::{Duration, Instant};
 
 use self::run::{Run, is_worth_retrying};
 use crate::control::{Call, blocking};
+use crate::db::Context;
 use crate::db::Database;
 use crate::error::Result;
-use crate::input::{self, With};
+use crate::query::Outcome;
 use crate::query::checks::Checks;
-use crate::query::{Bindings, Script, Statement};
-use crate::schema::catalog::Catalog;
-use crate::slice::{Destination, Format, Manifest, Options, Origin, Outcome, Target, save_text};
+use crate::sql::Bindings;
+use crate::sql::Script;
+use crate::sql::Statement;
+use crate::table::input::{self, With};
+use crate::table::slice::{Destination, Format, Manifest, Options, Origin, Target, save_text};
 
 /// Agents' hosts cut a command's output at 30 KB.
 const REPORT_BYTES: usize = 24_000;
@@ -175,7 +178,7 @@ impl Query {
     /// What a manifest records of the files that `statement` reads.
     fn inputs(&self, statement: &Statement) -> Vec<String> {
         let tables = statement.local_tables();
-        let read = self.files.iter().filter(|file| tables.iter().any(|it| it.name() == file.name));
+        let read = self.files.iter().filter(|file| tables.iter().any(|it| it.name == file.name));
         read.map(With::absolute).collect()
     }
 
@@ -196,8 +199,8 @@ impl Query {
         if script.entries.len() > 1 {
             target = target.for_several(script.entries.len())?;
         }
-        let source = Catalog { database, call, settings: &script.settings };
-        let run = Run { query: self, script, source, target: &target };
+        let context = Context { database, call, settings: &script.settings };
+        let run = Run { query: self, script, context, target: &target };
         let mut checks = Checks::new(script, self.checks);
         // These futures are large, and every caller would carry them on its stack.
         let mut items = Box::pin(run.all(&mut checks)).await?;
@@ -206,7 +209,7 @@ impl Query {
                 items = Box::pin(run.all(&mut checks)).await?;
             }
         }
-        Box::pin(self.review(source, script, checks, &mut items)).await;
+        Box::pin(self.review(context, script, checks, &mut items)).await;
         Ok(items)
     }
 }

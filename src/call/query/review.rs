@@ -4,12 +4,13 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use super::{Item, Query};
-use crate::corpus::Misplaced;
+use crate::catalog::notes::Notes;
+use crate::db::Context;
 use crate::error::{Error, ErrorCode};
 use crate::query::checks::{Checks, Seen};
-use crate::query::{Script, Statement, repair};
-use crate::schema::catalog::Catalog;
-use crate::schema::notes::Notes;
+use crate::query::repair;
+use crate::sql::Script;
+use crate::sql::Statement;
 
 /// Advice that takes longer than this is not worth the wait.
 const REPAIR_TIME: Duration = Duration::from_secs(6);
@@ -21,32 +22,30 @@ const MAX_REPAIRS: usize = 10;
 impl Query {
     pub(super) async fn review(
         &self,
-        source: Catalog<'_>,
+        context: Context<'_>,
         script: &Script,
         checks: Checks,
         items: &mut [Item],
     ) {
-        let call = match source.call.check() {
-            Ok(()) => source.call.part(REPAIR_TIME),
-            Err(_) => source.call.clone().with_timeout(OVERTIME),
+        let call = match context.call.check() {
+            Ok(()) => context.call.part(REPAIR_TIME),
+            Err(_) => context.call.clone().with_timeout(OVERTIME),
         };
         let mut repairs = 0..MAX_REPAIRS;
         for (entry, item) in script.entries.iter().zip(&mut *items) {
             if let (Ok(statement), Err(error)) = (&entry.statement, &mut item.result) {
-                let catalog = repairs.next().map(|_| Catalog { call: &call, ..source });
-                let explained = self.explain(error.clone(), statement, source, catalog).await;
+                let bounded = repairs.next().map(|_| Context { call: &call, ..context });
+                let explained = self.explain(error.clone(), statement, context, bounded).await;
                 *error = files_read(statement).fold(statement.place(explained), Error::with_detail);
             }
         }
-
-        Self::point_out_misplaced(Catalog { call: &call, ..source }, script, items).await;
 
         let seen = items.iter().map(|item| {
             let outcome = item.result.as_ref().ok()?;
             Some(Seen { rows: outcome.row_count(), found_nothing: outcome.found_nothing() })
         });
-        let shows_values = self.values && !source.database.traits().no_values;
-        let cautions = checks.run(source, script, &Vec::from_iter(seen), shows_values).await;
+        let shows_values = self.values && !context.database.traits().no_values;
+        let cautions = checks.run(context, script, &Vec::from_iter(seen), shows_values).await;
         let (notes, mut shown) = (Notes::load(self.notes.as_deref()), HashSet::new());
         for ((entry, item), cautions) in script.entries.iter().zip(items).zip(cautions) {
             if let (Ok(statement), Ok(outcome)) = (&entry.statement, &mut item.result) {
@@ -62,49 +61,28 @@ impl Query {
         }
     }
 
-    /// A bare name may have read an old table where the user loaded a new one.
-    async fn point_out_misplaced(source: Catalog<'_>, script: &Script, items: &mut [Item]) {
-        if !source.database.is_local() {
-            return;
-        }
-        let mut misplaced = None;
-        for (entry, item) in script.entries.iter().zip(items) {
-            let mut names = entry.statement.as_ref().map_or(Vec::new(), |it| repair::names(it).0);
-            names.retain(|parts| parts.len() == 1);
-            if misplaced.is_none() && !names.is_empty() {
-                misplaced = Some(Misplaced::find(source.database, source.call).await);
-            }
-            let is_named = |name: &str| names.contains(&vec![name.to_lowercase()]);
-            match (misplaced.as_ref().and_then(|it| it.note_on(is_named)), &mut item.result) {
-                (Some(note), Ok(outcome)) => outcome.notes.push(note.into()),
-                (Some(note), Err(error)) => *error = error.clone().with_detail(note),
-                (None, _) => {}
-            }
-        }
-    }
-
     async fn explain(
         &self,
         error: Error,
         statement: &Statement,
-        source: Catalog<'_>,
-        catalog: Option<Catalog<'_>>,
+        context: Context<'_>,
+        bounded: Option<Context<'_>>,
     ) -> Error {
         let error = match error.code() {
-            ErrorCode::ConnectionLost => return error.with_database(source.database.label()),
-            ErrorCode::Sql | ErrorCode::Timeout => error.with_database(source.database.label()),
+            ErrorCode::ConnectionLost => return error.with_database(context.database.label()),
+            ErrorCode::Sql | ErrorCode::Timeout => error.with_database(context.database.label()),
             _ => return error,
         };
-        match (&self.corpus, repair::missing_table(statement, &error), catalog) {
+        match (&self.corpus, repair::missing_table(statement, &error), bounded) {
             (Some(corpus), Some(table), _) if table == crate::corpus::VIEW => {
-                error.with_hint(crate::corpus::where_tracked(corpus, source.database))
+                error.with_hint(crate::corpus::where_tracked(corpus, context.database))
             }
-            (.., Some(catalog)) => repair::explain(catalog, statement, error).await,
+            (.., Some(bounded)) => repair::explain(bounded, statement, error).await,
             (.., None) => error,
         }
     }
 }
 
 fn files_read(statement: &Statement) -> impl Iterator<Item = String> {
-    statement.local_tables().iter().map(|table| table.summary())
+    statement.local_tables().iter().map(|table| table.summary.clone())
 }

@@ -4,15 +4,18 @@ use std::time::Instant;
 
 use super::{Item, Query, REPORT_BYTES};
 use crate::control::blocking;
+use crate::db::Context;
 use crate::error::{Error, ErrorCode, Result};
-use crate::input::With;
+use crate::query::Delivery;
+use crate::query::Outcome;
+use crate::query::Transferred;
 use crate::query::checks::Checks;
-use crate::query::{Plan, Rows, Script, Statement, name_types};
-use crate::schema::catalog::Catalog;
-use crate::slice::{
-    Delivery, Destination, Format, Options, Origin, Outcome, Target, Transferred, Workbook,
-    transfer,
-};
+use crate::query::transfer;
+use crate::query::{Plan, Rows, name_types};
+use crate::sql::Script;
+use crate::sql::Statement;
+use crate::table::input::With;
+use crate::table::slice::{Destination, Format, Options, Origin, Target, Workbook};
 
 /// About what a heading takes in a report, and what a path or an error does.
 const HEADING_BYTES: usize = 20;
@@ -27,7 +30,7 @@ enum Stage {
 pub struct Run<'a> {
     pub query: &'a Query,
     pub script: &'a Script,
-    pub source: Catalog<'a>,
+    pub context: Context<'a>,
     pub target: &'a Target,
 }
 
@@ -37,27 +40,27 @@ impl Run<'_> {
         let entries = &self.script.entries;
         let statements: Vec<&Statement> =
             entries.iter().flat_map(|entry| &entry.statement).collect();
-        let mut rows = Rows::new(self.source, &statements, self.plan(), checks.lookup());
+        let mut rows = Rows::new(self.context, &statements, self.plan(), checks.lookup());
         let read = self.read(&mut rows, checks).await;
         rows.close().await;
         checks.learn(rows.looked_up.take());
-        let mut stages = read.map_err(|error| self.source.call.own_up(error))?;
+        let mut stages = read.map_err(|error| self.context.call.warn_of_runaway(error))?;
 
         let unnamed = stages.iter_mut().filter_map(|stage| match stage {
             Stage::Read(transferred) => Some(&mut transferred.columns),
             Stage::Done(_) => None,
         });
         let unnamed = unnamed.flatten().collect();
-        name_types(self.source, unnamed).await?;
+        name_types(self.context, unnamed).await?;
         let (mut workbook, mut items) = (Workbook::default(), Vec::new());
         for (entry, stage) in entries.iter().zip(stages) {
             let result = match (stage, &entry.statement) {
                 (Stage::Read(mut transferred), Ok(statement)) => {
-                    workbook.take_sheet(&mut transferred);
+                    workbook.take_sheet(&mut transferred.written.product);
                     self.publish(*transferred, statement).await
                 }
                 (Stage::Done(Ok(outcome)), _) => Ok(*outcome),
-                (Stage::Done(Err(error)), _) => Err(self.source.call.own_up(error)),
+                (Stage::Done(Err(error)), _) => Err(self.context.call.warn_of_runaway(error)),
                 (_, Err(error)) => Err(error.clone()),
             };
             items.push(Item { label: entry.label.clone(), result });
@@ -82,7 +85,7 @@ impl Run<'_> {
     }
 
     async fn read(&self, rows: &mut Rows<'_>, checks: &mut Checks) -> Result<Vec<Stage>> {
-        let (entries, call) = (&self.script.entries, self.source.call);
+        let (entries, call) = (&self.script.entries, self.context.call);
         if entries.iter().any(|entry| entry.statement.is_ok()) {
             match rows.open().await {
                 Err(error) if entries.len() == 1 => return Ok(vec![Stage::Done(Err(error))]),
@@ -148,7 +151,7 @@ impl Run<'_> {
         let origin = Origin::new(
             self.script.alone(statement),
             self.query.inputs(statement),
-            self.source.database,
+            self.context.database,
         );
         let mut outcome =
             Outcome::publish(transferred, origin, &self.query.output, self.target.format()).await?;
@@ -160,7 +163,7 @@ impl Run<'_> {
     async fn bind(
         &self,
         workbook: Workbook,
-        outlet: crate::slice::Outlet,
+        outlet: crate::table::slice::Outlet,
         items: &mut [Item],
     ) -> Result<()> {
         let names = Workbook::names(items.iter().map(|item| item.label.as_deref()));
@@ -168,14 +171,14 @@ impl Run<'_> {
         let mut file = None;
         if outcomes.len() == items.len() {
             let inputs = self.query.files.iter().map(With::absolute).collect();
-            let origin = Origin::new(self.script.bound.clone(), inputs, self.source.database);
+            let origin = Origin::new(self.script.bound.clone(), inputs, self.context.database);
             let manifest = origin.manifest(
                 Some(Format::Xlsx),
                 false,
                 &outcomes[0].columns,
                 outcomes.iter().map(|it| it.row_count()).sum(),
             );
-            let job = (names.clone(), self.query.output.clone(), self.source.call.clone());
+            let job = (names.clone(), self.query.output.clone(), self.context.call.clone());
             file = Some(
                 blocking(move || workbook.write(job.0, outlet, manifest, &job.1, &job.2)).await?,
             );

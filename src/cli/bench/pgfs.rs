@@ -10,9 +10,9 @@ use crate::cli::Context;
 use crate::cli::exit::Status;
 use crate::cli::output::Output;
 use crate::db::Access;
-use crate::display::one_line;
 use crate::error::{Error, ErrorCode, Result};
 use crate::pgfs::{MAX_SCRIPT_BYTES, Mode, Outcome, PostgresFs, Stats};
+use crate::text::one_line;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

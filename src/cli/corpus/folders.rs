@@ -12,9 +12,9 @@ use crate::cli::output::Output;
 use crate::cli::{Context, progress};
 use crate::control::Call;
 use crate::corpus::scan::{Rules, ScanReport};
-use crate::display::count;
 use crate::error::Result;
 use crate::render::Voice;
+use crate::text::count;
 
 /// Keep a searchable copy of a folder's text files and documents in the database
 #[derive(clap::Args)]

@@ -12,8 +12,8 @@ use crate::control::Call;
 use crate::corpus::extract::Extractor;
 use crate::corpus::schema;
 use crate::corpus::{Owner, Writer};
-use crate::display::count;
 use crate::home::Home;
+use crate::text::count;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -12,8 +12,8 @@ use crate::cli::{Context, signals};
 use crate::control::Call;
 use crate::corpus::Owner;
 use crate::corpus::tracker::{self, Tracker};
-use crate::display::one_line;
 use crate::home::Home;
+use crate::text::one_line;
 
 /// Keep the tracked folders fresh as their files change
 #[derive(clap::Args)]

@@ -9,7 +9,7 @@ use tokio_postgres::error::SqlState;
 
 use crate::db::local::{DEMO_DATABASE, LocalServer, Role};
 use crate::error::{Error, ErrorCode, IoContext, Result};
-use crate::slice::SliceFolder;
+use crate::table::slice::SliceFolder;
 
 const SAMPLE: &str = include_str!("../../../sql/demo/sample.sql");
 

@@ -1,12 +1,12 @@
 //! `doctor`: a check of the chosen database.
 
 use crate::call::doctor::Doctor;
+use crate::catalog::notes;
 use crate::cli::Context;
 use crate::cli::exit::Status;
 use crate::control::Call;
 use crate::db::Access;
 use crate::home::Home;
-use crate::schema::notes;
 
 /// The status of any command that cannot connect.
 const CANNOT_CONNECT: Status = Status(3);

@@ -3,11 +3,11 @@
 use bytesize::ByteSize;
 
 use crate::call::Schema;
+use crate::catalog::notes;
 use crate::cli::Context;
 use crate::cli::time_limit::{TimeLimit, duration};
 use crate::db::Access;
 use crate::render::Voice;
-use crate::schema::notes;
 
 /// Profile the tables in one call: keys, joins, values, date ranges, traps and the team's notes
 #[derive(clap::Args)]

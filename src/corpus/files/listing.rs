@@ -13,9 +13,9 @@ use crate::corpus::globs::FileFilter;
 use crate::corpus::path::{MAX_PATH_BYTES, file_name, is_under};
 use crate::corpus::text::Heading;
 use crate::corpus::{CorpusPath, Reader, sql};
-use crate::display::count;
 use crate::error::Result;
 use crate::hint::CorpusHint;
+use crate::text::count;
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]

@@ -4,9 +4,9 @@ use grep_regex::{ErrorKind, RegexMatcher, RegexMatcherBuilder};
 use regex_syntax::ast;
 
 use crate::corpus::index::Literals;
-use crate::display::{one_line, shorten};
 use crate::error::{Error, ErrorCode, Result};
 use crate::hint::CorpusHint;
+use crate::text::{one_line, shorten};
 
 const MAX_PATTERN_BYTES: usize = 16 * 1024;
 const MAX_COMPILED_BYTES: usize = 32 * 1024 * 1024;

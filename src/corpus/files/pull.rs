@@ -4,8 +4,8 @@ use tokio_postgres::types::Type;
 
 use super::answer::Found;
 use crate::corpus::{CorpusPath, Reader, VIEW, sql};
-use crate::display::count;
 use crate::error::{Error, ErrorCode, Result};
+use crate::text::count;
 
 impl Reader {
     /// Gives each file under `$1` its whole path, so that what a local tool prints can be cited as it stands.

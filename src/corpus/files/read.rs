@@ -13,9 +13,9 @@ use crate::corpus::folders::{Folder, rfc3339};
 use crate::corpus::scan::page_list;
 use crate::corpus::text::{lines, page_of};
 use crate::corpus::{CorpusPath, Reader, sql};
-use crate::display::count;
 use crate::error::{Error, Result};
 use crate::hint::CorpusHint;
+use crate::text::count;
 
 /// Displays as its content.
 #[derive(Debug, Serialize)]

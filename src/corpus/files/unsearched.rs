@@ -7,9 +7,9 @@ use crate::corpus::CorpusPath;
 use crate::corpus::globs::FileFilter;
 use crate::corpus::reader::Rows;
 use crate::corpus::scan::{Reason, Tally};
-use crate::display::count;
 use crate::error::Result;
 use crate::hint::CorpusHint;
+use crate::text::count;
 
 #[derive(Default)]
 pub struct Unsearched {

@@ -7,7 +7,7 @@ use encoding_rs::{Encoding, UTF_8};
 use super::report::Reason;
 use crate::corpus::extract::{Extracted, Extractor, MAX_DOCUMENT_BYTES};
 use crate::corpus::text::without_bom;
-use crate::input::decode;
+use crate::text::decode;
 
 pub const MAX_FILE_BYTES: u64 = 32_000_000;
 

@@ -32,9 +32,9 @@ use super::extract::Extractor;
 use super::folders::Folder;
 use super::index::Indexer;
 use super::{Writer, sql};
-use crate::display::size;
 use crate::error::{Error, ErrorCode, Result};
 use crate::hint::CorpusHint;
+use crate::text::size;
 
 /// A batch is written once it reaches any of these.
 const BATCH_BYTES: usize = 4_000_000;

@@ -6,7 +6,7 @@ use super::Scope;
 use super::store::Known;
 use super::walk::Found;
 use crate::corpus::path::is_under;
-use crate::display::count;
+use crate::text::count;
 
 /// Paths here are relative to the root.
 pub struct Plan {

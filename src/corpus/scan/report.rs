@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::content::MAX_FILE_BYTES;
 use crate::corpus::extract::MAX_DOCUMENT_BYTES;
-use crate::display::{count, elapsed, one_line, shorten, size};
+use crate::text::{count, elapsed, one_line, shorten, size};
 
 const EXAMPLES_SHOWN: usize = 3;
 const EXAMPLES_KEPT: usize = 100;

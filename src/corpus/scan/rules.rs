@@ -10,9 +10,9 @@ use super::report::Reason;
 use crate::corpus::extract::format_of;
 use crate::corpus::globs::{Globs, fixed_directory};
 use crate::corpus::path::{file_name, is_under};
-use crate::display::one_line;
 use crate::error::{Error, Result};
 use crate::hint::CorpusHint;
+use crate::text::one_line;
 
 /// Matched against the lowercased name.
 #[rustfmt::skip]

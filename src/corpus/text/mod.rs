@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 
 pub use self::headings::{Heading, Markup, section, trail};
 use super::path::file_name;
-use crate::display::shorten;
+use crate::text::shorten;
 
 /// The paths of what people write in sentences, as a caseless regex for Rust and PostgreSQL alike.
 pub const PROSE: &str = "(/[^./]+|[.](md|mdx|markdown|mdown|mkd|qmd|rmd|rst|rest|adoc|asciidoc|txt|text|org|tex|eml|html?))$";

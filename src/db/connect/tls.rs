@@ -21,8 +21,8 @@ use super::failure::Failure;
 use super::trust::Trust;
 use crate::db::link::Transport;
 use crate::db::settings::{Security, SslMode, user_file};
-use crate::display::shell_word;
 use crate::error::{Error, ErrorCode, Result};
+use crate::text::shell_word;
 
 /// A socket that is ready for the login.
 pub struct Channel {

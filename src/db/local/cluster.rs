@@ -17,10 +17,10 @@ use super::binaries::Binaries;
 use super::layout::{Layout, append_to, write_file};
 use super::presence::{LOCK_MARK, Presence, Socket};
 use super::{PORT, Role, START_WAIT, failure};
-use crate::display::size;
 use crate::error::{Error, IoContext, Result};
 use crate::hint::Hint;
 use crate::home::{Home, create_private_folder};
+use crate::text::size;
 
 const PROVISION: &str = include_str!("../../../sql/local/provision.sql");
 const SETTINGS: &str = include_str!("../../../sql/local/server.conf");

@@ -8,9 +8,9 @@ use tokio::io::AsyncReadExt;
 use tokio::process::Command;
 
 use super::{Server, Settings, user_file};
-use crate::display::shell_word;
 use crate::error::{Error, ErrorCode, Result};
 use crate::hint::Hint;
+use crate::text::shell_word;
 
 const COMMAND_WAIT: Duration = Duration::from_secs(60);
 const MAX_COMMAND_BYTES: u64 = 64 * 1024;

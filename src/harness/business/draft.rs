@@ -4,12 +4,12 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{FILES, LOAD, NOTES};
-use crate::display::shell_word;
 use crate::error::Result;
 use crate::harness::failure;
 use crate::harness::grade::Grade;
 use crate::harness::plan::{Plan, Plans};
 use crate::harness::suite::{Question, Sources, SuiteFile, Tier};
+use crate::text::shell_word;
 
 #[derive(Deserialize)]
 pub struct Drafts {

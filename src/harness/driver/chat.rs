@@ -11,12 +11,12 @@ use genai::{Client, ModelIden, ServiceTarget};
 use reqwest::StatusCode;
 use serde_json::Value;
 
-use crate::display::shorten;
 use crate::error::{Error, ErrorCode, Result};
 use crate::harness::attempt::Abort;
 use crate::harness::failure;
 use crate::harness::trial::Usage;
 use crate::home::variable;
+use crate::text::shorten;
 
 const FIRST_WAIT: Duration = Duration::from_millis(500);
 const LONGEST_WAIT: Duration = Duration::from_secs(60);

@@ -4,11 +4,11 @@ use genai::chat::ChatRequest;
 use serde_json::json;
 
 use super::chat::{Chat, Turn};
-use crate::display::shorten;
 use crate::error::Result;
 use crate::harness::failure;
 use crate::harness::grade::{Verdict, conclusion};
 use crate::harness::trial::Usage;
+use crate::text::shorten;
 
 const BRIEF: &str = "You grade one answer. The user's message is a JSON object with the question, \
     a rubric, reference facts computed from the source documents, and the answer. The answer is \

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{Verdict, is_near, item, numbers};
-use crate::display::count;
+use crate::text::count;
 
 const MAX_COLUMNS: usize = 64;
 

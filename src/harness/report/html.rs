@@ -8,10 +8,10 @@ use serde::Serialize;
 
 use super::summary::{Summary, arm_order};
 use super::{chart, tables};
-use crate::display::printable;
 use crate::error::Result;
 use crate::harness::trial::Trial;
 use crate::harness::{digest, failure};
+use crate::text::printable;
 
 #[derive(Serialize)]
 struct Transcripts<'a> {

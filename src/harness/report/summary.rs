@@ -6,11 +6,11 @@ use serde::Serialize;
 
 use super::comparison::{ArmCosts, Comparison, Finding, LEAST_RUNS, Sample};
 use super::statistics::{Estimate, geometric_mean, median, quantile, wilson};
-use crate::display::{count, one_line};
 use crate::harness::arm::ARMS;
 use crate::harness::driver::REPLAY;
 use crate::harness::suite::Tier;
 use crate::harness::trial::{Conditions, Trial, Upkeep};
+use crate::text::{count, one_line};
 
 #[derive(Serialize)]
 pub struct Summary {

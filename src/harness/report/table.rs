@@ -3,7 +3,7 @@
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
-use crate::display::one_line;
+use crate::text::one_line;
 
 #[derive(Serialize)]
 pub struct Table {

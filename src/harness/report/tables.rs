@@ -4,7 +4,7 @@ use super::findings::{self, rate};
 use super::statistics::mean;
 use super::summary::{Cell, Summary};
 use super::table::{NONE, Table, figure};
-use crate::display::{shorten, size};
+use crate::text::{shorten, size};
 
 pub fn overview(summary: &Summary) -> Vec<Table> {
     let mut tables = vec![findings::results(summary), findings::comparisons(summary)];

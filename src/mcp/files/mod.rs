@@ -18,7 +18,7 @@ use crate::call::files::{
 };
 use crate::control::Call;
 use crate::db::Database;
-use crate::slice::Options;
+use crate::table::slice::Options;
 
 /// Some thirty pages each. An agent that needs more has asked too broadly.
 const LISTING: u32 = 20_000;

@@ -17,7 +17,7 @@ use crate::control::Call;
 use crate::corpus;
 use crate::db::Database;
 use crate::error::{Error, Result};
-use crate::slice::{Destination, Format};
+use crate::table::slice::{Destination, Format};
 
 pub struct Tables {
     pub database: Database,

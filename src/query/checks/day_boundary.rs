@@ -4,9 +4,9 @@ use jiff::civil::Date;
 use sqlparser::ast::{BinaryOperator, Expr};
 
 use super::shape::{Origin, Shape};
-use super::syntax::{collect, conjuncts, constant, reference};
 use super::{Code, Probe, numbers};
-use crate::display::{count, identifier};
+use crate::sql::syntax::{collect, conjuncts, constant, reference};
+use crate::text::{count, identifier};
 
 pub fn probes(shape: &Shape<'_>) -> Vec<Probe> {
     let mut probes = Vec::new();

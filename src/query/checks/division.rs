@@ -3,9 +3,9 @@
 use sqlparser::ast::{BinaryOperator, Expr, Query};
 
 use super::shape::{Origin, Shape};
-use super::syntax::{collect, constant, function_name, is_aggregate, reference, walk};
 use super::{Code, Probe};
-use crate::display::shorten;
+use crate::sql::syntax::{collect, constant, function_name, is_aggregate, reference, walk};
+use crate::text::shorten;
 
 pub fn probes(shape: &Shape<'_>) -> Vec<Probe> {
     let mut probes = Vec::new();

@@ -6,9 +6,10 @@ use serde::Deserialize;
 use serde_json::json;
 use tokio_postgres::types::Type;
 
-use crate::query::lexer::tokens;
+use crate::query::repair;
 use crate::query::rows::Lookup;
-use crate::query::{Statement, repair};
+use crate::sql::Statement;
+use crate::sql::lexer::tokens;
 
 const FACTS: &str = include_str!("../../../sql/query/facts.sql");
 

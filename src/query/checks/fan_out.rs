@@ -14,11 +14,11 @@ use sqlparser::parser::Parser;
 use sqlparser::tokenizer::Span;
 
 use super::shape::{Kind, Shape, Step};
-use super::syntax::{
+use super::{Code, Probe, numbers};
+use crate::sql::syntax::{
     Reference, collect, conjuncts, function_name, name, only_argument, reference, value_references,
 };
-use super::{Code, Probe, numbers};
-use crate::display::{identifier, shorten, thousands};
+use crate::text::{identifier, shorten, thousands};
 
 /// A repeat among the first rows settles it, and spares reading the rest.
 const FIRST_ROWS: u64 = 100_000;
@@ -148,7 +148,7 @@ fn can_repeat(shape: &Shape<'_>, (block, start): Place) -> bool {
             && match sources[*at].kind {
                 Kind::Table(table) => !table.has_children && table.is_keyed_by(is_given),
                 Kind::Local(table) => {
-                    table.column_names().iter().any(|it| is_given(it) && table.is_unique(it))
+                    table.columns.iter().any(|it| is_given(&it.name) && it.is_unique())
                 }
                 _ => false,
             }

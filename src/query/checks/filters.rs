@@ -6,13 +6,13 @@ use sqlparser::ast::{BinaryOperator, Expr, InTarget};
 
 use super::facts::TableFacts;
 use super::shape::{Origin, Shape};
-use super::syntax::{array_elements, collect, constant, quoted, reference, unnested};
 use super::{Caution, Code, Probe, Seen};
-use crate::display::{count, identifier, listing, literal, thousands};
+use crate::catalog::privacy::{Privacy, masked};
+use crate::catalog::spelling::{fold, is_slip};
 use crate::query::flight::Table;
-use crate::schema::catalog::nearest;
-use crate::schema::privacy::{Privacy, masked};
-use crate::schema::spelling::{fold, is_slip};
+use crate::sql::syntax::{array_elements, collect, constant, quoted, reference, unnested};
+use crate::text::nearest;
+use crate::text::{count, identifier, listing, literal, thousands};
 
 /// A larger table is read in part, which the time for checks allows.
 const MAX_ROWS: i64 = 300_000;

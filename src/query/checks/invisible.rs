@@ -1,7 +1,7 @@
 //! Characters that come with pasted text, and that PostgreSQL reads as letters of a name.
 
-use crate::display::shorten;
-use crate::query::lexer::{Kind, tokens};
+use crate::sql::lexer::{Kind, tokens};
+use crate::text::shorten;
 
 /// Describes the first that stands outside literals, quoted names and comments.
 pub fn find(sql: &str) -> Option<String> {

@@ -11,7 +11,6 @@ mod filters;
 pub(super) mod invisible;
 mod not_in;
 mod shape;
-mod syntax;
 mod ties;
 
 use std::fmt;
@@ -21,14 +20,14 @@ use serde::Serialize;
 
 use self::facts::Facts;
 use self::shape::Shape;
-pub(super) use self::syntax::constant;
 use super::flight::{Afterwards, Aside, Flight, Table, is_the_servers};
-use super::lexer::{Kind, tokens};
+use super::repair;
 use super::rows::Lookup;
-use super::{Script, Statement, repair};
-use crate::display::{elapsed, one_line, thousands};
+use crate::db::Context;
 use crate::error::Result;
-use crate::schema::catalog::Catalog;
+use crate::sql::lexer::{Kind, tokens};
+use crate::sql::{Script, Statement};
+use crate::text::{elapsed, one_line, thousands};
 
 /// Probes get as long as the statements took, within these bounds.
 const MIN_TIME: Duration = Duration::from_millis(300);
@@ -149,7 +148,7 @@ impl Checks {
     /// The cautions for each statement. `seen` has `None` for one that failed.
     pub async fn run(
         mut self,
-        source: Catalog<'_>,
+        context: Context<'_>,
         script: &Script,
         seen: &[Option<Seen>],
         shows_values: bool,
@@ -160,10 +159,10 @@ impl Checks {
             .filter_map(|(at, (entry, seen))| Some((at, entry.statement.as_ref().ok()?, (*seen)?)))
             .collect();
         let took: Duration = self.observed.iter().map(|(_, waited)| *waited).sum();
-        let call = source.call.part(took.clamp(MIN_TIME, MAX_TIME));
+        let call = context.call.part(took.clamp(MIN_TIME, MAX_TIME));
         // The planner would compile a probe for longer than it may run.
-        let settings = format!("{}SET LOCAL jit = off;", source.settings);
-        let source = Catalog { call: &call, settings: &settings, ..source };
+        let settings = format!("{}SET LOCAL jit = off;", context.settings);
+        let context = Context { call: &call, settings: &settings, ..context };
 
         let mut probes = Vec::new();
         for &(at, statement, seen) in &done {
@@ -173,12 +172,12 @@ impl Checks {
             );
             let (row_security, waited) = self.observed[at];
             if row_security {
-                let (found, counts) = restrictions(source, statement).await;
+                let (found, counts) = restrictions(context, statement).await;
                 cautions[at].extend(found);
                 probes.extend(counts.into_iter().map(|probe| (at, statement, probe)));
             }
             if waited > SLOW && seen.rows < EXPORT_ROWS {
-                let advice = repair::plan::diagnose(source, statement).await.ok().flatten();
+                let advice = repair::plan::diagnose(context, statement).await.ok().flatten();
                 let advice =
                     advice.map_or(String::new(), |(fact, remedy)| format!("; {fact}; {remedy}"));
                 cautions[at].push(Caution::new(
@@ -193,7 +192,7 @@ impl Checks {
             .collect();
         if self.lookup.is_none() && !risky.is_empty() {
             self.learn(
-                look_up(source, Facts::lookup(risky.iter().map(|(_, statement, _)| *statement)))
+                look_up(context, Facts::lookup(risky.iter().map(|(_, statement, _)| *statement)))
                     .await
                     .ok(),
             );
@@ -221,7 +220,7 @@ impl Checks {
         });
         let probes: Vec<_> = probes.collect();
         let answers =
-            ask(source, &Vec::from_iter(probes.iter().map(|(_, statement, _)| statement))).await;
+            ask(context, &Vec::from_iter(probes.iter().map(|(_, statement, _)| statement))).await;
         for ((at, _, judge), answer) in probes.iter().zip(answers) {
             for caution in answer.iter().flat_map(judge) {
                 // A fuller wording of a caution replaces it.
@@ -239,11 +238,11 @@ fn may_be_risky(statement: &Statement, found_nothing: bool) -> bool {
     let Some(sql) = statement.query_on_tables() else { return false };
     let all = tokens(sql);
     let has = |words: &[&str]| all.iter().any(|token| token.is_any(words));
-    let is_text = |token: &&super::lexer::Token<'_>| match token.kind {
+    let is_text = |token: &&crate::sql::lexer::Token<'_>| match token.kind {
         Kind::Parameter => statement.parameters().iter().any(|value| value.parse::<f64>().is_err()),
         kind => kind == Kind::String,
     };
-    let has_argument = |call: &[super::lexer::Token<'_>]| {
+    let has_argument = |call: &[crate::sql::lexer::Token<'_>]| {
         call[0].is_any(&["sum", "avg", "count"]) && call[1].is("(") && !call[2].is("*")
     };
     let compares = has(&["=", "IN", "BETWEEN", "<"]);
@@ -257,9 +256,9 @@ fn may_be_risky(statement: &Statement, found_nothing: bool) -> bool {
 }
 
 /// The policies that applied to `statement`, and probes for how many rows they leave.
-async fn restrictions(source: Catalog<'_>, statement: &Statement) -> (Vec<Caution>, Vec<Probe>) {
+async fn restrictions(context: Context<'_>, statement: &Statement) -> (Vec<Caution>, Vec<Probe>) {
     const REMEDY: &str = "so totals cover only what it may see";
-    let found = source.restrictions(&repair::tables(statement)).await.unwrap_or_default();
+    let found = context.restrictions(&repair::tables(statement)).await.unwrap_or_default();
     let (mut cautions, mut probes) = (Vec::new(), Vec::new());
     if found.is_empty() {
         let message = format!("row security limits this login on a table that was read, {REMEDY}");
@@ -287,8 +286,8 @@ async fn restrictions(source: Catalog<'_>, statement: &Statement) -> (Vec<Cautio
     (cautions, probes)
 }
 
-async fn look_up(source: Catalog<'_>, (sql, parameters): Lookup) -> Result<Table> {
-    let mut flight = Flight::open(source, None, Afterwards::default()).await?;
+async fn look_up(context: Context<'_>, (sql, parameters): Lookup) -> Result<Table> {
+    let mut flight = Flight::open(context, None, Afterwards::default()).await?;
     let answer = flight.look_up(sql, &parameters).await;
     flight.close().await;
     answer
@@ -296,7 +295,7 @@ async fn look_up(source: Catalog<'_>, (sql, parameters): Lookup) -> Result<Table
 
 /// Runs the probes in one round trip, under the guard. One that fails has no answer, nor have those
 /// that the time leaves out.
-async fn ask(source: Catalog<'_>, probes: &[&Statement]) -> Vec<Option<Table>> {
+async fn ask(context: Context<'_>, probes: &[&Statement]) -> Vec<Option<Table>> {
     let mut distinct: Vec<&Statement> = Vec::new();
     let place = |probe: &&Statement, known: &[&Statement]| {
         known.iter().position(|it| (it.sql(), it.parameters()) == (probe.sql(), probe.parameters()))
@@ -308,12 +307,12 @@ async fn ask(source: Catalog<'_>, probes: &[&Statement]) -> Vec<Option<Table>> {
     }
     let mut answers = Vec::new();
     if !probes.is_empty()
-        && let Ok(mut flight) = Flight::open(source, None, Afterwards::default()).await
+        && let Ok(mut flight) = Flight::open(context, None, Afterwards::default()).await
     {
         if distinct
             .iter()
             .try_for_each(|probe| flight.run(probe, None, &[]))
-            .and_then(|()| flight.land())
+            .and_then(|()| flight.queue_rollback())
             .is_ok()
         {
             for probe in &distinct {

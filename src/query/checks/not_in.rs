@@ -3,10 +3,10 @@
 use sqlparser::ast::{BinaryOperator, Expr, InTarget, UnaryOperator};
 
 use super::shape::{Block, Shape};
-use super::syntax::{array_elements, collect, constant, is_null, unnested};
 use super::{Code, Probe, numbers};
-use crate::display::{count, shorten};
-use crate::query::lexer::tokens;
+use crate::sql::lexer::tokens;
+use crate::sql::syntax::{array_elements, collect, constant, is_null, unnested};
+use crate::text::{count, shorten};
 
 const REMEDY: &str = "use NOT EXISTS, or keep NULL out of the list";
 

@@ -12,13 +12,13 @@ use sqlparser::dialect::PostgreSqlDialect;
 use sqlparser::parser::{Parser, ParserOptions};
 
 use super::facts::{ColumnFacts, Facts, TableFacts};
-use super::syntax::{
+use crate::sql::LocalTable;
+use crate::sql::Statement;
+use crate::sql::lexer::tokens;
+use crate::sql::syntax::{
     Reference, collect, constant, is_aggregate, is_too_deep, name, reference, walk,
 };
-use crate::display::identifier;
-use crate::input::Table;
-use crate::query::Statement;
-use crate::query::lexer::tokens;
+use crate::text::identifier;
 
 /// A longer statement is generated, and mostly a list of values.
 const MAX_TOKENS: usize = 20_000;
@@ -61,7 +61,7 @@ pub struct Source<'a> {
 #[derive(Clone, Copy)]
 pub enum Kind<'a> {
     Table(&'a TableFacts),
-    Local(&'a Table),
+    Local(&'a LocalTable),
     Block(usize),
     /// A set operation or `VALUES`, whose columns we do not follow.
     Rows,
@@ -178,14 +178,18 @@ impl<'a> Shape<'a> {
                 let parts =
                     Vec::from_iter(written.0.iter().filter_map(|part| part.as_ident()).map(name));
                 let own = parts.last().cloned().unwrap_or_default();
-                let local = self.statement.local_tables().iter().find(|it| parts == [it.name()]);
+                let local =
+                    self.statement.local_tables().iter().find(|it| parts == [it.name.as_str()]);
                 match withs.names.iter().rfind(|(known, ..)| parts.len() == 1 && *known == own) {
                     Some((_, block, columns)) => {
                         (alias, own, columns.clone(), block.map_or(Kind::Rows, Kind::Block))
                     }
-                    None if let Some(table) = local => {
-                        (alias, own, table.column_names(), Kind::Local(table))
-                    }
+                    None if let Some(table) = local => (
+                        alias,
+                        own,
+                        table.columns.iter().map(|it| it.name.clone()).collect(),
+                        Kind::Local(table),
+                    ),
                     None => {
                         let written =
                             Vec::from_iter(parts.iter().map(|part| identifier(part))).join(".");
@@ -259,7 +263,7 @@ impl<'a> Shape<'a> {
                             SelectItem::QualifiedWildcard(
                                 SelectItemQualifiedWildcardKind::ObjectName(table),
                                 _,
-                            ) => Some(super::syntax::name(table.0.last()?.as_ident()?)),
+                            ) => Some(crate::sql::syntax::name(table.0.last()?.as_ident()?)),
                             _ => None,
                         };
                         let mut all = block
@@ -340,7 +344,7 @@ pub fn output(item: &SelectItem) -> Option<(Option<String>, &Expr)> {
     match item {
         SelectItem::ExprWithAlias { expr, alias } => Some((Some(name(alias)), expr)),
         SelectItem::UnnamedExpr(expr @ Expr::Function(function)) => {
-            Some((Some(super::syntax::function_name(function)), expr))
+            Some((Some(crate::sql::syntax::function_name(function)), expr))
         }
         SelectItem::UnnamedExpr(expr) => Some((reference(expr).map(|column| column.name), expr)),
         _ => None,

@@ -3,10 +3,10 @@
 use sqlparser::ast::{Expr, Fetch, LimitClause, OrderByKind, Query};
 
 use super::shape::{Shape, output};
-use super::syntax::{constant, reference};
 use super::{Code, Probe, Seen, numbers};
-use crate::display::count;
-use crate::query::limit;
+use crate::sql::limit;
+use crate::sql::syntax::{constant, reference};
+use crate::text::count;
 
 /// Ties are counted up to this many.
 const MAX_TIES: u64 = 1000;

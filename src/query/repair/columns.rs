@@ -4,16 +4,18 @@ use tokio_postgres::types::Type;
 
 use super::outline::Outline;
 use super::{Advice, MAX_SUGGESTIONS, listing};
+use crate::catalog::{Column, Table};
+use crate::db::Context;
 use crate::error::Result;
-use crate::query::lexer::Token;
-use crate::schema::catalog::{Catalog, Column, Table, nearest};
+use crate::sql::lexer::Token;
+use crate::text::nearest;
 
 const COLUMNS_NAMED: &str = include_str!("../../../sql/repair/columns_named.sql");
 
-pub async fn unknown(catalog: &Catalog<'_>, outline: &Outline<'_>, at: usize) -> Result<Advice> {
+pub async fn unknown(context: &Context<'_>, outline: &Outline<'_>, at: usize) -> Result<Advice> {
     let Some(name) = outline.name_at(at) else { return Ok(Advice::default()) };
     let wanted = name.last();
-    let tables = outline.tables(catalog).await?;
+    let tables = outline.tables(context).await?;
     let own = outline.scope(&tables, name.qualifier());
     let all = outline.scope(&tables, None);
 
@@ -46,7 +48,7 @@ pub async fn unknown(catalog: &Catalog<'_>, outline: &Outline<'_>, at: usize) ->
 
     let is_lost = names.is_empty();
     if names.len() < MAX_SUGGESTIONS {
-        let elsewhere: Vec<String> = catalog.read(COLUMNS_NAMED, &[(&wanted, Type::TEXT)]).await?;
+        let elsewhere: Vec<String> = context.read(COLUMNS_NAMED, &[(&wanted, Type::TEXT)]).await?;
         let is_outside = |found: &String| {
             !tables.iter().any(|table| found.starts_with(&format!("{}.", table.relation.sql_name)))
         };
@@ -60,16 +62,16 @@ pub async fn unknown(catalog: &Catalog<'_>, outline: &Outline<'_>, at: usize) ->
     Ok(advice)
 }
 
-pub async fn ambiguous(catalog: &Catalog<'_>, outline: &Outline<'_>, at: usize) -> Result<Advice> {
+pub async fn ambiguous(context: &Context<'_>, outline: &Outline<'_>, at: usize) -> Result<Advice> {
     let Some(name) = outline.name_at(at) else { return Ok(Advice::default()) };
-    let tables = outline.tables(catalog).await?;
+    let tables = outline.tables(context).await?;
     let mut names = named(&outline.scope(&tables, None), name.last());
     names.truncate(2 * MAX_SUGGESTIONS);
     Ok(Advice::did_you_mean(&names))
 }
 
-pub async fn all(catalog: &Catalog<'_>, outline: &Outline<'_>) -> Result<Advice> {
-    let tables = outline.tables(catalog).await?;
+pub async fn all(context: &Context<'_>, outline: &Outline<'_>) -> Result<Advice> {
+    let tables = outline.tables(context).await?;
     Ok(Advice { facts: tables.iter().take(MAX_SUGGESTIONS).map(contents).collect(), hint: None })
 }
 

@@ -5,8 +5,9 @@ use tokio_postgres::types::Type;
 
 use super::outline::Outline;
 use super::{Advice, MAX_SUGGESTIONS, listing};
+use crate::db::Context;
 use crate::error::Result;
-use crate::schema::catalog::{Catalog, nearest};
+use crate::text::nearest;
 
 const FUNCTIONS: &str = include_str!("../../../sql/repair/functions.sql");
 
@@ -45,7 +46,7 @@ struct Function {
     arguments: Vec<String>,
 }
 
-pub async fn unknown(catalog: &Catalog<'_>, outline: &Outline<'_>, at: usize) -> Result<Advice> {
+pub async fn unknown(context: &Context<'_>, outline: &Outline<'_>, at: usize) -> Result<Advice> {
     // An operator's error has the same SQLSTATE, and the server's hint says all there is.
     let Some(name) = outline.name_at(at).filter(|name| outline.is(name.end, "(")) else {
         return Ok(Advice::default());
@@ -54,7 +55,7 @@ pub async fn unknown(catalog: &Catalog<'_>, outline: &Outline<'_>, at: usize) ->
     if ["in", "like", "ilike", "between", "nullif", "any", "all"].contains(&wanted) {
         return Ok(Advice::default());
     }
-    let functions: Vec<Function> = catalog.read(FUNCTIONS, &[(&wanted, Type::TEXT)]).await?;
+    let functions: Vec<Function> = context.read(FUNCTIONS, &[(&wanted, Type::TEXT)]).await?;
     let called = functions.iter().filter(|function| {
         function.name == wanted
             && name.qualifier().map_or(function.visible, |schema| schema == function.schema)

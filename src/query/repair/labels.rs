@@ -2,13 +2,14 @@
 
 use super::outline::Outline;
 use super::{Advice, MAX_SUGGESTIONS};
-use crate::display::{listing, literal};
+use crate::db::Context;
 use crate::error::Result;
-use crate::query::lexer::Kind;
-use crate::schema::catalog::{Catalog, nearest};
+use crate::sql::lexer::Kind;
+use crate::text::nearest;
+use crate::text::{listing, literal};
 
 /// For the literal at `at`, which the server could not read as its column's type.
-pub async fn unknown(catalog: &Catalog<'_>, outline: &Outline<'_>, at: usize) -> Result<Advice> {
+pub async fn unknown(context: &Context<'_>, outline: &Outline<'_>, at: usize) -> Result<Advice> {
     let tokens = &outline.tokens;
     // The column stands before `=` or `IN (…`, or else after `=`.
     let before = tokens[..at].iter().rfind(|it| {
@@ -16,7 +17,7 @@ pub async fn unknown(catalog: &Catalog<'_>, outline: &Outline<'_>, at: usize) ->
     });
     let after = outline.name_at(at + 2).filter(|_| outline.is(at + 1, "="));
     let name = after.map(|name| name.last().to_owned()).or_else(|| Some(before?.name()?.into()));
-    let tables = outline.tables(catalog).await?;
+    let tables = outline.tables(context).await?;
     let mut columns = tables.iter().flat_map(|table| &table.definition.columns);
     let found = columns.find_map(|it| {
         Some((it, it.enum_labels.as_ref()?)).filter(|_| Some(&it.name) == name.as_ref())

@@ -12,11 +12,11 @@ use std::collections::HashSet;
 use tokio_postgres::error::SqlState;
 
 use self::outline::Outline;
-use super::statement::Statement;
-use crate::display::{identifier, listing, one_line};
+use crate::db::Context;
 use crate::error::{Error, ErrorCode, Result};
 use crate::hint::Hint;
-use crate::schema::catalog::Catalog;
+use crate::sql::Statement;
+use crate::text::{identifier, listing, one_line};
 
 const MAX_SUGGESTIONS: usize = 3;
 
@@ -56,14 +56,14 @@ impl Advice {
 }
 
 /// Adds what only the database can tell. The failed query's transaction has ended by now.
-pub async fn explain(catalog: Catalog<'_>, statement: &Statement, error: Error) -> Error {
+pub async fn explain(context: Context<'_>, statement: &Statement, error: Error) -> Error {
     // Neither a known cause nor a wait for a folder's lock has anything to do with the catalog.
     match error.next_step() {
         Some(Hint::Cause(_)) => return error,
         Some(Hint::Plain(_)) if error.sqlstate().is_none() => return error,
         _ => {}
     }
-    match advise(catalog, statement, &error).await {
+    match advise(context, statement, &error).await {
         Ok(advice) => advice.add_to(error),
         // The user's error matters, and ours in explaining it does not.
         Err(_) => error,
@@ -83,7 +83,7 @@ pub fn tables(statement: &Statement) -> Vec<String> {
     let quoted =
         |parts: &[String]| Vec::from_iter(parts.iter().map(|part| identifier(part))).join(".");
     let is_local =
-        |parts: &[String]| statement.local_tables().iter().any(|it| parts == [it.name()]);
+        |parts: &[String]| statement.local_tables().iter().any(|it| parts == [it.name.as_str()]);
     let outline = Outline::new(statement.sql());
     let names = outline.sources.iter().map(|source| &source.name.parts);
     names.filter(|parts| !is_local(parts)).map(|parts| quoted(parts)).collect()
@@ -98,10 +98,10 @@ pub fn missing_table(statement: &Statement, error: &Error) -> Option<String> {
     Some(format!("{}.{}", name.qualifier()?, name.last()))
 }
 
-async fn advise(catalog: Catalog<'_>, statement: &Statement, error: &Error) -> Result<Advice> {
+async fn advise(context: Context<'_>, statement: &Statement, error: &Error) -> Result<Advice> {
     let outline = Outline::new(statement.sql());
     if error.code() == ErrorCode::Timeout {
-        return plan::advise(catalog, &outline, statement, error).await;
+        return plan::advise(context, &outline, statement, error).await;
     }
     let state = SqlState::from_code(error.sqlstate().unwrap_or_default());
     let mismatch = [SqlState::UNDEFINED_FUNCTION, SqlState::DATATYPE_MISMATCH].contains(&state);
@@ -113,7 +113,7 @@ async fn advise(catalog: Catalog<'_>, statement: &Statement, error: &Error) -> R
         return Ok(Advice::hint(format!(
             "a file's column may have another type than the one it is compared with; state it, as in \
              '{}(COLUMN text)=FILE', after checking that no spreadsheet has dropped leading zeros",
-            table.name()
+            table.name
         )));
     }
     match state {
@@ -132,15 +132,15 @@ async fn advise(catalog: Catalog<'_>, statement: &Statement, error: &Error) -> R
         // A column in USING has no position. Nor has an error in some function's own SQL.
         let has_using = outline.tokens.iter().any(|token| token.is("USING"));
         return match state {
-            SqlState::UNDEFINED_COLUMN if has_using => columns::all(&catalog, &outline).await,
+            SqlState::UNDEFINED_COLUMN if has_using => columns::all(&context, &outline).await,
             _ => Ok(Advice::default()),
         };
     };
     match state {
-        SqlState::UNDEFINED_COLUMN => columns::unknown(&catalog, &outline, at).await,
-        SqlState::AMBIGUOUS_COLUMN => columns::ambiguous(&catalog, &outline, at).await,
-        SqlState::UNDEFINED_TABLE => tables::unknown(&catalog, &outline, at).await,
-        SqlState::INVALID_TEXT_REPRESENTATION => labels::unknown(&catalog, &outline, at).await,
-        _ => functions::unknown(&catalog, &outline, at).await,
+        SqlState::UNDEFINED_COLUMN => columns::unknown(&context, &outline, at).await,
+        SqlState::AMBIGUOUS_COLUMN => columns::ambiguous(&context, &outline, at).await,
+        SqlState::UNDEFINED_TABLE => tables::unknown(&context, &outline, at).await,
+        SqlState::INVALID_TEXT_REPRESENTATION => labels::unknown(&context, &outline, at).await,
+        _ => functions::unknown(&context, &outline, at).await,
     }
 }

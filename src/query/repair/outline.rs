@@ -1,8 +1,9 @@
 //! As much of a statement's structure as advice needs. A misreading costs only the advice.
 
+use crate::catalog::{Relation, Table};
+use crate::db::Context;
 use crate::error::Result;
-use crate::query::lexer::{Kind, Token, tokens};
-use crate::schema::catalog::{Catalog, Relation, Table};
+use crate::sql::lexer::{Kind, Token, tokens};
 
 const MAX_SOURCES: usize = 64;
 
@@ -151,10 +152,10 @@ impl<'a> Outline<'a> {
     }
 
     /// The real tables among the sources.
-    pub async fn tables(&self, catalog: &Catalog<'_>) -> Result<Vec<Table>> {
-        let mut relations = catalog.relations(Some(&self.table_names())).await?;
+    pub async fn tables(&self, context: &Context<'_>) -> Result<Vec<Table>> {
+        let mut relations = context.relations(Some(&self.table_names())).await?;
         relations.retain(|relation| self.sources.iter().any(|source| source.is(relation)));
-        catalog.describe(relations).await
+        context.describe(relations).await
     }
 
     /// The tables that a column with this `qualifier` could be in, each with the name that the

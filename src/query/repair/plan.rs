@@ -6,12 +6,12 @@ use tokio_postgres::types::Type;
 
 use super::Advice;
 use super::outline::Outline;
-use crate::display::shorten;
+use crate::db::Context;
 use crate::error::{Error, Result};
 use crate::hint::Hint;
 use crate::query::flight::{Afterwards, Flight};
-use crate::query::statement::Statement;
-use crate::schema::catalog::Catalog;
+use crate::sql::Statement;
+use crate::text::shorten;
 
 const BLOCKERS: &str = include_str!("../../../sql/repair/blockers.sql");
 
@@ -53,13 +53,13 @@ struct Step {
 }
 
 pub(super) async fn advise(
-    catalog: Catalog<'_>,
+    context: Context<'_>,
     outline: &Outline<'_>,
     statement: &Statement,
     error: &Error,
 ) -> Result<Advice> {
     let names = outline.table_names();
-    let blockers: Vec<Blocker> = catalog.read(BLOCKERS, &[(&names, Type::TEXT_ARRAY)]).await?;
+    let blockers: Vec<Blocker> = context.read(BLOCKERS, &[(&names, Type::TEXT_ARRAY)]).await?;
     if let Some(Blocker { table, pid }) = blockers.first() {
         let holder =
             pid.map_or("a prepared transaction".to_owned(), |pid| format!("process {pid}"));
@@ -70,7 +70,7 @@ pub(super) async fn advise(
     if error.sqlstate() == Some(SqlState::LOCK_NOT_AVAILABLE.code()) {
         return Ok(Advice::default());
     }
-    let Some((fact, remedy)) = diagnose(catalog, statement).await? else {
+    let Some((fact, remedy)) = diagnose(context, statement).await? else {
         return Ok(Advice::default());
     };
     // Nothing of ours lifts the server's own limit.
@@ -83,11 +83,11 @@ pub(super) async fn advise(
 
 /// Where the plan says that the time goes, and what to try. The query is not run.
 pub async fn diagnose(
-    catalog: Catalog<'_>,
+    context: Context<'_>,
     statement: &Statement,
 ) -> Result<Option<(String, &'static str)>> {
     let Some(query) = statement.sent_query() else { return Ok(None) };
-    let mut flight = Flight::open(catalog, None, Afterwards::default()).await?;
+    let mut flight = Flight::open(context, None, Afterwards::default()).await?;
     let rows = flight
         .look_up(&format!("EXPLAIN (FORMAT JSON) {query}"), &statement.sent().parameters)
         .await;

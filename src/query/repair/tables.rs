@@ -2,17 +2,19 @@
 
 use super::outline::Outline;
 use super::{Advice, MAX_SUGGESTIONS, listing};
-use crate::db::Source;
+use crate::catalog::Origin;
+use crate::db::Context;
 use crate::error::Result;
+use crate::hint::ChosenBy;
 use crate::hint::Hint;
-use crate::schema::catalog::{Catalog, Origin, nearest};
+use crate::text::nearest;
 
-pub async fn unknown(catalog: &Catalog<'_>, outline: &Outline<'_>, at: usize) -> Result<Advice> {
+pub async fn unknown(context: &Context<'_>, outline: &Outline<'_>, at: usize) -> Result<Advice> {
     let Some(source) = outline.sources.iter().find(|source| source.at == at) else {
         return Ok(unknown_qualifier(outline));
     };
     let wanted = source.name.last();
-    let mut relations = catalog.relations(None).await?;
+    let mut relations = context.relations(None).await?;
     // `pg_stat_activty` means a system view, and `user` does not mean `pg_user`.
     relations.retain(|relation| {
         relation.origin == Origin::User
@@ -27,8 +29,8 @@ pub async fn unknown(catalog: &Catalog<'_>, outline: &Outline<'_>, at: usize) ->
     let names: Vec<_> = near.into_iter().map(|(_, sql_name)| sql_name.to_owned()).collect();
     let mut advice = Advice::did_you_mean(&names);
     if relations.is_empty() {
-        return Ok(Advice::hint(match catalog.database.source() {
-            Source::Default => Hint::LocalIsEmpty,
+        return Ok(Advice::hint(match context.database.source() {
+            ChosenBy::Default => Hint::LocalIsEmpty,
             _ => Hint::NothingReadable,
         }));
     } else if names.is_empty() {

@@ -12,9 +12,9 @@ use serde_json::Value;
 
 use self::shape::Scan;
 use super::flight::{Afterwards, Flight};
-use super::statement::Statement;
+use crate::db::Context;
 use crate::error::Result;
-use crate::schema::catalog::Catalog;
+use crate::sql::Statement;
 
 const TABLE: &str = include_str!("../../../sql/query/split_table.sql");
 const UNSTEADY: &str = include_str!("../../../sql/query/split_unsteady.sql");
@@ -81,14 +81,14 @@ pub async fn plan(flight: &mut Flight, statement: &Statement, jobs: usize) -> Re
 
 /// A flight for each of `queries`, or else why there is none.
 pub async fn join(
-    source: Catalog<'_>,
+    context: Context<'_>,
     statement: &Statement,
     snapshot: &str,
     queries: &[String],
 ) -> Result<Vec<Flight>, String> {
     let begin = BEGIN_WORKER.replace("{snapshot}", &snapshot.replace('\'', "''"));
     let join = async |sql: &String| {
-        let mut worker = Flight::open(source, Some(&begin), Afterwards::default()).await?;
+        let mut worker = Flight::open(context, Some(&begin), Afterwards::default()).await?;
         // Planning locks the partitions, which must happen while the first flight holds them.
         worker.look_up(&format!("EXPLAIN {sql}"), statement.parameters()).await?;
         Result::<_>::Ok(worker)

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::query::lexer::{Kind, Token, tokens};
-use crate::query::statement::Statement;
+use crate::sql::Statement;
+use crate::sql::lexer::{Kind, Token, tokens};
 
 const CLAUSES: &[&str] = &[
     "GROUP",

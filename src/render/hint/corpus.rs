@@ -2,10 +2,10 @@
 
 use super::user_runs;
 use crate::corpus::MAX_NAME_BYTES;
-use crate::db::Source;
-use crate::display::{count, shell_word};
+use crate::hint::ChosenBy;
 use crate::hint::CorpusHint;
 use crate::render::Voice;
+use crate::text::{count, shell_word};
 
 impl CorpusHint {
     pub(super) fn text(&self, voice: Voice) -> String {
@@ -48,7 +48,7 @@ impl CorpusHint {
             Self::TrackedElsewhere { asked, chosen_by, reference } => {
                 let value = match chosen_by {
                     // The variable may hold a password, which its name does not.
-                    Source::Variable(name) => format!("\"${name}\""),
+                    ChosenBy::Variable(name) => format!("\"${name}\""),
                     _ => shell_word(reference).into_owned(),
                 };
                 either(

@@ -5,8 +5,8 @@ mod corpus;
 use serde::{Serialize, Serializer};
 
 use super::Voice;
-use crate::display::count;
 use crate::hint::Hint;
+use crate::text::count;
 
 /// Hosts pass few variables on to a server, so one that the user's shell has is often missing.
 const NAME_FOR_SERVER: &str = "ask the user to add `-d NAME` to this MCP server's args in the host's settings, or DATABASE_URL to its env";

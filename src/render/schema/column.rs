@@ -1,10 +1,10 @@
 //! One column, in each of the lengths that it can be shown in.
 
 use super::contents::{HANDFUL, contents, enumeration, is_category, value};
-use crate::display::percent;
-use crate::schema::catalog::{Column, Family, Table};
-use crate::schema::profile::{Join, MAX_CHAIN, Profile};
-use crate::schema::words::Name;
+use crate::catalog::words::Name;
+use crate::catalog::{Column, Family, Table};
+use crate::profile::sample::{Join, MAX_CHAIN, Profile};
+use crate::text::percent;
 
 const SHORT_TYPES: &[(&str, &str)] = &[
     ("character varying", "varchar"),

@@ -1,9 +1,9 @@
 //! What a column holds: its values, their range or the ways in which they are written.
 
 use super::column::Length;
-use crate::display::{count, literal, percent, shorten};
-use crate::schema::catalog::{Column, Family, Table};
-use crate::schema::profile::{JsonField, Profile};
+use crate::catalog::{Column, Family, Table};
+use crate::profile::sample::{JsonField, Profile};
+use crate::text::{count, literal, percent, shorten};
 
 /// A column with up to this many values has them all shown at once.
 pub const HANDFUL: usize = 8;

@@ -7,11 +7,11 @@ use std::collections::HashMap;
 
 use super::column::{self, Length, Role};
 use super::contents::{lists_all, value};
-use crate::display::{count, literal, one_line, shorten, size};
-use crate::schema::Focus;
-use crate::schema::catalog::{ForeignKey, Index, Kind, Table};
-use crate::schema::placing::Note;
-use crate::schema::profile::Trap;
+use crate::catalog::{ForeignKey, Index, Kind, Table};
+use crate::profile::Focus;
+use crate::profile::placing::Note;
+use crate::profile::sample::Trap;
+use crate::text::{count, literal, one_line, shorten, size};
 
 /// A table's own line, with its traps and notes.
 pub const TABLE: f64 = 100.0;

@@ -9,11 +9,11 @@ use std::cmp::Reverse;
 use std::fmt;
 
 use super::Voice;
-use crate::display::{count, one_line, shorten};
+use crate::catalog::Relation;
 use crate::hint::Hint;
-use crate::schema::catalog::Relation;
-use crate::schema::fold::{Fold, weight};
-use crate::schema::{Focus, Miss, Overview};
+use crate::profile::fold::{Fold, weight};
+use crate::profile::{Focus, Miss, Overview};
+use crate::text::{count, one_line, shorten};
 
 /// The table of this rank is worth half as much as the first.
 const HALF_RANK: f64 = 16.0;

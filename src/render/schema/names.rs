@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::line::magnitude;
-use crate::display::one_line;
-use crate::schema::catalog::Relation;
-use crate::schema::fold::{MIN_SERIES, series};
+use crate::catalog::Relation;
+use crate::profile::fold::{MIN_SERIES, series};
+use crate::text::one_line;
 
 /// At most `room` bytes.
 pub fn list(relations: &[Relation], room: usize) -> String {

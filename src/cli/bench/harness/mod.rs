@@ -8,12 +8,12 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use crate::cli::Context;
-use crate::display::count;
 use crate::harness::business::Business;
 use crate::harness::generate::Recipe;
 use crate::harness::plan::Plans;
 use crate::harness::report::Report;
 use crate::harness::sql_eval;
+use crate::text::count;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -9,7 +9,6 @@ use clap::value_parser;
 
 use crate::cli::output::Output;
 use crate::cli::{Context, progress, signals};
-use crate::display::{count, one_line};
 use crate::error::{Error, ErrorCode, Result};
 use crate::harness::arm::{ARMS, Arm};
 use crate::harness::driver::Choice;
@@ -17,6 +16,7 @@ use crate::harness::driver::chat::{Budget, Endpoint};
 use crate::harness::report::Report;
 use crate::harness::run::{Request, Run};
 use crate::harness::{EmbeddingModel, Limits, Variation};
+use crate::text::{count, one_line};
 
 /// Put a suite's questions to each arm, then report. The same command resumes a stopped run
 ///

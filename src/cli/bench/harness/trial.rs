@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use super::run::arm_names;
 use crate::cli::Context;
 use crate::cli::exit::Status;
-use crate::display::{count, shell_word};
 use crate::error::{Error, ErrorCode, Result};
 use crate::harness::Step;
 use crate::harness::arm::Arm;
 use crate::harness::driver::desk::{self, Call, MAX_TEXT_BYTES, Response};
+use crate::text::{count, shell_word};
 
 /// Take the trials of a waiting `run --driver external`
 #[derive(clap::Args)]

@@ -16,9 +16,9 @@ use crate::corpus::globs::FileFilter;
 use crate::corpus::index::Backlog;
 use crate::corpus::text::{window, without_bom};
 use crate::corpus::{CorpusPath, Reader, schema, sql};
-use crate::display::count;
 use crate::error::{Error, ErrorCode, Result};
 use crate::hint::{CorpusHint, Hint};
+use crate::text::count;
 
 const MAX_QUERY_BYTES: usize = 1000;
 

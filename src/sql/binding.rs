@@ -1,0 +1,160 @@
+//! Values for a statement. They never enter its text: a name becomes a numbered parameter.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::lexer::{Kind, Token};
+use crate::error::{Error, ErrorCode, Result};
+use crate::hint::Hint;
+use crate::text::{count, one_line, shorten};
+
+/// The protocol counts them in 16 bits.
+const MAX_PARAMETERS: usize = u16::MAX as usize;
+
+pub struct Bindings<'a> {
+    /// For `$1`, `$2`, …
+    numbered: Vec<Arc<str>>,
+    /// For `:name` and `:'name'`. The last of a name counts.
+    named: Vec<(&'a str, Arc<str>)>,
+}
+
+/// Part of the user's text with some of it replaced, which remembers where each byte came from.
+#[derive(Clone, Debug)]
+pub struct Spliced {
+    pub source: Arc<str>,
+    pub text: String,
+    pub parameters: Vec<Arc<str>>,
+    /// Where each run that was copied starts in `text`, and what it spans in `source`.
+    runs: Vec<(usize, Range<usize>)>,
+}
+
+impl Spliced {
+    /// The offset in the source of the byte at `offset`, or of what was replaced there.
+    pub fn origin(&self, offset: usize) -> usize {
+        let run = self.runs.iter().rfind(|(start, _)| *start <= offset);
+        run.map_or(0, |(start, from)| from.end.min(from.start + offset - start))
+    }
+
+    fn copy(&mut self, from: Range<usize>) {
+        self.runs.push((self.text.len(), from.clone()));
+        self.text.push_str(&self.source[from]);
+    }
+}
+
+impl<'a> Bindings<'a> {
+    pub fn new(numbered: &[String], named: &'a [(String, String)]) -> Result<Self> {
+        if numbered.len() + named.len() > MAX_PARAMETERS {
+            let message = format!("a query takes at most {MAX_PARAMETERS} parameters");
+            return Err(Error::new(ErrorCode::Limit, message).with_hint(Hint::ListAsTable));
+        }
+        if numbered.iter().chain(named.iter().map(|(_, value)| value)).any(|it| it.contains('\0')) {
+            return Err(Error::usage("a parameter holds a NUL byte").with_hint("pass UTF-8 text"));
+        }
+        let is_name = |name: &str| {
+            name.starts_with(|c: char| c.is_alphabetic() || c == '_')
+                && name.chars().all(|c| c.is_alphanumeric() || c == '_')
+        };
+        if let Some((name, _)) = named.iter().find(|(name, _)| !is_name(name)) {
+            let message = format!("\"{}\" cannot name a variable", one_line(&shorten(name, 40)));
+            return Err(Error::usage(message).with_hint("use letters, digits and _, and no colon"));
+        }
+        Ok(Self {
+            numbered: numbered.iter().map(|value| value.as_str().into()).collect(),
+            named: named
+                .iter()
+                .map(|(name, value)| (name.as_str(), value.as_str().into()))
+                .collect(),
+        })
+    }
+
+    pub fn of(numbered: &[Arc<str>]) -> Self {
+        Self { numbered: numbered.to_vec(), named: Vec::new() }
+    }
+
+    /// Binds `tokens`, which lie in `span`. With `renumber` the result takes only the values that it
+    /// uses, as one statement among several must.
+    pub fn bind(
+        &self,
+        source: &Arc<str>,
+        span: Range<usize>,
+        tokens: &[Token<'_>],
+        renumber: bool,
+    ) -> Result<Spliced> {
+        let wanted = highest_number(tokens);
+        if wanted > self.numbered.len() {
+            return Err(self.mismatch(wanted));
+        }
+        let mut spliced = Spliced {
+            source: source.clone(),
+            text: String::new(),
+            parameters: Vec::new(),
+            runs: Vec::new(),
+        };
+        if !renumber {
+            spliced.parameters.clone_from(&self.numbered);
+        }
+        let mut copied = span.start;
+        for (at, token) in tokens.iter().enumerate() {
+            let (value, end) = match self.named_at(tokens, at) {
+                Some(value) => (value, tokens[at + 1].end()),
+                None if renumber && let Some(number @ 1..) = number(token) => {
+                    (&self.numbered[number - 1], token.end())
+                }
+                None => continue,
+            };
+            // Each use of a value is the same parameter, or GROUP BY could not repeat an expression.
+            let known = spliced.parameters.iter().position(|known| Arc::ptr_eq(known, value));
+            if known.is_none() {
+                spliced.parameters.push(value.clone());
+            }
+            spliced.copy(copied..token.start);
+            // `LIMIT$1` would be one word.
+            if spliced.text.ends_with(|c: char| c.is_alphanumeric() || c == '_' || c == '$') {
+                spliced.text.push(' ');
+            }
+            spliced.text += &format!("${}", known.map_or(spliced.parameters.len(), |at| at + 1));
+            copied = end;
+        }
+        spliced.copy(copied..span.end);
+        Ok(spliced)
+    }
+
+    /// A value too many is most often a `$1` that the shell has expanded.
+    pub fn check_all_used(&self, tokens: &[Token<'_>]) -> Result<()> {
+        match highest_number(tokens) {
+            wanted if wanted < self.numbered.len() => Err(self.mismatch(wanted)),
+            _ => Ok(()),
+        }
+    }
+
+    fn named_at(&self, tokens: &[Token<'_>], at: usize) -> Option<&Arc<str>> {
+        let name = variable_at(tokens, at)?;
+        self.named.iter().rfind(|(given, _)| *given == name).map(|(_, value)| value)
+    }
+
+    fn mismatch(&self, wanted: usize) -> Error {
+        let (wanted, given) = (count(wanted as u64, "parameter"), self.numbered.len());
+        Error::usage(format!("the query takes {wanted}, but got {given}"))
+            .with_hint(Hint::GiveParameters)
+    }
+}
+
+/// The name, if `:name` or `:'name'` starts at this token.
+pub fn variable_at<'a>(tokens: &[Token<'a>], at: usize) -> Option<&'a str> {
+    let [colon, name, ..] = &tokens[at..] else { return None };
+    let is_cast = tokens[..at].last().is_some_and(|last| last.is(":") && last.end() == colon.start);
+    match name.kind {
+        _ if !colon.is(":") || is_cast || colon.end() != name.start => None,
+        Kind::Word => Some(name.text),
+        Kind::String => name.text.strip_prefix('\'')?.strip_suffix('\''),
+        _ => None,
+    }
+}
+
+fn number(token: &Token<'_>) -> Option<usize> {
+    (token.kind == Kind::Parameter).then(|| token.text[1..].parse().ok()).flatten()
+}
+
+fn highest_number(tokens: &[Token<'_>]) -> usize {
+    tokens.iter().filter_map(number).max().unwrap_or(0)
+}

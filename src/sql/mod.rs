@@ -1,0 +1,20 @@
+//! SQL as text: its tokens, its statements and their parsed form. Nothing here asks a server.
+
+pub mod array;
+mod binding;
+pub mod foreign;
+pub mod lexer;
+pub mod limit;
+mod local_table;
+mod script;
+mod sent;
+mod side_effects;
+mod source;
+mod statement;
+pub mod syntax;
+
+pub use binding::Bindings;
+pub use local_table::{LocalColumn, LocalTable};
+pub use script::Script;
+pub use source::read_sql;
+pub use statement::{Statement, not_read_only};

@@ -1,0 +1,189 @@
+//! The SQL of one call, split into its statements.
+
+use std::sync::Arc;
+
+use super::binding::{Bindings, Spliced};
+use super::lexer::{Kind, Token, tokens};
+use super::local_table::LocalTable;
+use super::statement::{Statement, not_read_only};
+use crate::error::{Error, ErrorCode, Result};
+use crate::hint::Hint;
+use crate::text::{one_line, shorten, size};
+
+pub const MAX_SQL_BYTES: usize = 1_000_000;
+const MAX_STATEMENTS: usize = 1000;
+const MAX_LABEL_BYTES: usize = 80;
+const LINE_ENDS: [char; 2] = ['\n', '\r'];
+
+pub struct Script {
+    /// What the leading `SET`s ask for, as `SET LOCAL` statements that are safe to run as text.
+    pub settings: String,
+    /// At least one.
+    pub entries: Vec<Entry>,
+    /// The `SET`s, as they must stand before a statement to run it again.
+    preamble: String,
+    /// The whole text with its names bound, and the values that it then takes.
+    pub bound: (String, Vec<Arc<str>>),
+}
+
+pub struct Entry {
+    /// From the comment above the statement, or else from one after its semicolon.
+    pub label: Option<String>,
+    /// A fault that is this statement's alone.
+    pub statement: Result<Statement>,
+}
+
+impl Script {
+    /// Fails as a whole if the tokens show a write anywhere.
+    pub fn new(sql: &str, bindings: &Bindings<'_>, tables: &[Arc<LocalTable>]) -> Result<Self> {
+        let source: Arc<str> = sql.strip_prefix('\u{feff}').unwrap_or(sql).into();
+        check_text(&source)?;
+        let all = tokens(&source);
+        let mut pieces: Vec<_> =
+            all.split(|token| token.is(";")).filter(|tokens| !tokens.is_empty()).collect();
+        let leading = pieces.iter().take(pieces.len().saturating_sub(1));
+        let sets: Vec<String> = leading.map_while(|piece| setting(piece)).collect();
+        pieces.drain(..sets.len());
+        if pieces.is_empty() {
+            return Err(Error::usage("no SQL given").with_hint(Hint::GiveSql));
+        }
+        if pieces.len() > MAX_STATEMENTS {
+            let message =
+                format!("{} statements are over the limit of {MAX_STATEMENTS}", pieces.len());
+            return Err(Error::new(ErrorCode::Limit, message)
+                .with_hint("split the call, or ask them as one query with GROUP BY"));
+        }
+
+        let is_alone = pieces.len() == 1;
+        let mut entries = Vec::new();
+        for (piece, number) in pieces.iter().zip(1..) {
+            let (start, end) = (piece[0].start, piece[piece.len() - 1].end());
+            let span = if is_alone && sets.is_empty() { 0..source.len() } else { start..end };
+            let statement = Statement::check(piece)
+                .and_then(|()| bindings.bind(&source, span, piece, !is_alone))
+                .map(|spliced| Statement::new(spliced, tables));
+            match statement {
+                Err(error) if is_alone => return Err(error),
+                Err(error) if error.code() == ErrorCode::NotReadOnly => {
+                    return Err(
+                        error.with_detail(format!("that is statement {number}; none was run"))
+                    );
+                }
+                statement => {
+                    entries.push(Entry { label: label(&source, &all, start, end), statement })
+                }
+            }
+        }
+        bindings.check_all_used(&all)?;
+        let whole = bindings.bind(&source, 0..source.len(), &all, false);
+        Ok(Self {
+            settings: sets.iter().map(|set| format!("SET LOCAL {set};")).collect(),
+            preamble: sets.iter().map(|set| format!("SET {set};\n")).collect(),
+            entries,
+            bound: whole
+                .map(|Spliced { text, parameters, .. }| (text, parameters))
+                .unwrap_or_default(),
+        })
+    }
+
+    /// The SQL and the values that run `statement` again by itself.
+    pub fn alone(&self, statement: &Statement) -> (String, Vec<Arc<str>>) {
+        (format!("{}{}", self.preamble, statement.sql()), statement.parameters().to_vec())
+    }
+
+    /// A file that no statement names is most often a filter that was forgotten.
+    pub fn check_all_named(&self, tables: &[Arc<LocalTable>]) -> Result<()> {
+        let may_name = |entry: &Entry, table: &Arc<LocalTable>| match &entry.statement {
+            Ok(statement) => statement.local_tables().iter().any(|it| Arc::ptr_eq(it, table)),
+            Err(_) => true,
+        };
+        match tables.iter().find(|table| !self.entries.iter().any(|entry| may_name(entry, table))) {
+            Some(table) => {
+                Err(Error::usage(format!("the SQL never names the table {}", table.name))
+                    .with_detail(table.summary.clone())
+                    .with_hint("read it by that name, as in FROM or JOIN, or leave the file out"))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// For a caller that takes one result.
+    pub fn refuse_several(&self) -> Result<()> {
+        match self.entries.len() {
+            1 => Ok(()),
+            _ => Err(not_read_only("more than one statement")
+                .with_hint("send one query a call; join steps with WITH")),
+        }
+    }
+}
+
+/// What follows `SET`, if `piece` sets the search path or the time zone to plain values.
+fn setting(piece: &[Token<'_>]) -> Option<String> {
+    let rest = match piece {
+        [set, scope, rest @ ..] if set.is("SET") && scope.is_any(&["LOCAL", "SESSION"]) => rest,
+        [set, rest @ ..] if set.is("SET") => rest,
+        _ => return None,
+    };
+    let is_allowed = match rest {
+        [first, second, _, ..] if first.is("TIME") => second.is("ZONE"),
+        [name, _, ..] => name.is_any(&["search_path", "timezone", "SCHEMA"]),
+        _ => false,
+    };
+    // The server may read this text under other string rules than ours, so it holds no escapes.
+    let is_plain = |token: &Token<'_>| match token.kind {
+        Kind::Word | Kind::Number => true,
+        Kind::String | Kind::QuotedName => {
+            token.text.starts_with(['\'', '"']) && !token.text.contains('\\')
+        }
+        Kind::Symbol => token.is_any(&["=", ",", "-", "+"]),
+        Kind::Parameter => false,
+    };
+    (is_allowed && rest.iter().all(is_plain))
+        .then(|| Vec::from_iter(rest.iter().map(|token| token.text)).join(" "))
+}
+
+fn label(source: &str, all: &[Token<'_>], start: usize, end: usize) -> Option<String> {
+    let previous = all[..all.partition_point(|token| token.start < start)].last();
+    let gap = &source[previous.map_or(0, Token::end)..start];
+    // The rest of the previous statement's line is about that statement.
+    let own_lines = gap.split(LINE_ENDS).skip(usize::from(previous.is_some()));
+    let above = own_lines.filter_map(comment).last();
+    let after =
+        || comment(source[end..].trim_start_matches([' ', '\t', ';']).split(LINE_ENDS).next()?);
+    above.or_else(after).map(|text| one_line(&shorten(text, MAX_LABEL_BYTES)).into_owned())
+}
+
+fn comment(line: &str) -> Option<&str> {
+    let line = line.trim();
+    let text = line.strip_prefix("--").or_else(|| line.strip_prefix("/*")?.strip_suffix("*/"))?;
+    Some(text.trim_matches([' ', '\t', '-', '='])).filter(|text| !text.is_empty())
+}
+
+fn check_text(sql: &str) -> Result<()> {
+    if sql.len() > MAX_SQL_BYTES {
+        return Err(too_long());
+    }
+    if sql.contains('\0') {
+        return Err(Error::usage("the SQL holds a NUL byte").with_hint("save it as UTF-8 text"));
+    }
+    // The server's syntax error would quote it, password and all.
+    if looks_like_connection_string(sql) {
+        return Err(
+            Error::usage("the SQL looks like a connection string").with_hint(Hint::NameDatabase)
+        );
+    }
+    Ok(())
+}
+
+fn looks_like_connection_string(sql: &str) -> bool {
+    let rest = sql
+        .trim_start()
+        .trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "_+".contains(c));
+    rest.len() < sql.trim_start().len()
+        && (rest.starts_with("://") || rest.starts_with('=') || rest.starts_with(":postgres"))
+}
+
+pub fn too_long() -> Error {
+    Error::new(ErrorCode::Limit, format!("the SQL is longer than {}", size(MAX_SQL_BYTES as u64)))
+        .with_hint(Hint::ListAsTable)
+}

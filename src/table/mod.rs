@@ -1,0 +1,7 @@
+//! Formats in and out: rows become slices, and local files become tables.
+
+mod column;
+pub mod input;
+pub mod slice;
+
+pub use column::{Column, CustomTypes, Element, columns};
