@@ -41,9 +41,21 @@ pub fn write_docs(space: &Workspace) {
     (0..1500).for_each(|number| space.write(&format!("docs/x{number}.tmp"), ""));
 }
 
+/// Writes `office`, with a deck that has a blank page and a PDF that needs a password.
+pub fn write_office(space: &Workspace) {
+    for name in ["deck.pptx", "locked.pdf"] {
+        let sample = format!("{}/tests/it/corpus/samples/{name}", env!("CARGO_MANIFEST_DIR"));
+        space.write(&format!("office/{name}"), std::fs::read(sample).unwrap());
+    }
+}
+
 fn loaded() -> Workspace {
+    loaded_from("corpus.sql")
+}
+
+fn loaded_from(dump: &str) -> Workspace {
     let space = Workspace::new();
-    space.sql().execute(&fixture("corpus.sql"));
+    space.sql().execute(&fixture(dump));
     space
 }
 
@@ -99,6 +111,32 @@ fn the_schema_is_read_after_init() {
     let space = loaded();
     space.run(&["init"]).ok();
     assert_content(&space);
+}
+
+#[test]
+fn version_2_opens_whole() {
+    let space = loaded_from("6c3c19b/corpus.sql");
+    space.run(&["init"]).ok();
+    assert_content(&space);
+    let titled = "SELECT path FROM ctxd.files WHERE meta->>'title' = 'The guide'";
+    space.run(&["query", titled]).ok().prints("Docs/guide.md\n");
+    let folder = &space.run(&["folders", "list", "--json"]).ok().json()["items"][0];
+    assert_eq!((&folder["encoding"], &folder["extract"]), (&"windows-1252".into(), &true.into()));
+}
+
+#[test]
+fn version_2_keeps_its_pages_and_what_it_could_not_read() {
+    let space = loaded_from("6c3c19b/corpus.sql");
+    space.sql().execute(&fixture("6c3c19b/office.sql"));
+    space.run(&["init"]).ok();
+    for verb in ["grep", "search"] {
+        space
+            .run(&["files", verb, "allowance"])
+            .prints("Office/deck.pptx:7:[page 3] The café allowance is forty euros.\n")
+            .says("(encrypted): Office/locked.pdf");
+    }
+    let stat = space.run(&["files", "stat", "Office/deck.pptx", "--json"]).ok().json();
+    assert_eq!((&stat["pages"], &stat["textless_pages"][0]), (&3.into(), &2.into()));
 }
 
 #[test]
@@ -166,7 +204,12 @@ fn an_upgrade_that_is_killed_loses_nothing() {
 /// Grep still finds everything after a change to a signature's size, so the bytes are compared.
 #[test]
 fn its_home_scans_the_folder_again_to_the_same_ids_and_signatures() {
-    let space = loaded();
+    for dump in ["corpus.sql", "6c3c19b/corpus.sql"] {
+        assert_scans_alike(loaded_from(dump));
+    }
+}
+
+fn assert_scans_alike(space: Workspace) {
     let (sql, docs) = (space.sql(), space.path("docs"));
     sql.execute(&format!("UPDATE ctxd.folders SET root = $${}$$", docs.display()));
     unpack(&space, "home", space.home().to_str().unwrap());
@@ -175,6 +218,8 @@ fn its_home_scans_the_folder_again_to_the_same_ids_and_signatures() {
     let blocks =
         "SELECT document_id, first_line, bits, md5(signature) FROM ctxd.blocks ORDER BY 1, 2";
     let released = sql.copy(blocks, "");
+    // A block whose digest is unchanged would not be written again.
+    sql.execute("UPDATE ctxd.blocks SET digest = NULL");
 
     let report = &space.run(&["folders", "scan", "Docs", "--json"]).ok().json()["items"][0];
     assert_eq!((&report["stored"], &report["removed"]), (&4.into(), &0.into()));

@@ -7,8 +7,12 @@ use super::{fixture, lost_keys, objects, unpack};
 use crate::support::Workspace;
 
 fn unpacked() -> Workspace {
+    unpacked_from("harness")
+}
+
+fn unpacked_from(folder: &str) -> Workspace {
     let space = Workspace::without_database();
-    unpack(&space, "harness", ".");
+    unpack(&space, folder, ".");
     space
 }
 
@@ -29,12 +33,26 @@ fn trials_give_their_report_and_their_plans() {
 
 #[test]
 fn a_suite_and_its_plans_replay_to_the_same_answers() {
-    let space = unpacked();
-    space
-        .bash("ctxd-bench run --suite suite.toml --driver replay --arms pgfs --runs 1 --out out")
-        .ok();
+    assert_replays("harness", "pgfs");
+    assert_replays("6c3c19b/harness", "skill");
+}
+
+#[test]
+fn trials_on_tables_give_their_report() {
+    let space = unpacked_from("6c3c19b/harness");
+    let cell = &space.bash("ctxd-bench report . --json").ok().json()["cells"][0];
+    assert_eq!(
+        json!([cell["question"], cell["arm"], cell["passed"], cell["loop_ms"]]),
+        json!(["sales", "skill", 1, 40.596])
+    );
+}
+
+fn assert_replays(folder: &str, arm: &str) {
+    let space = unpacked_from(folder);
+    let run = "ctxd-bench run --suite suite.toml --driver replay --runs 1 --out out";
+    space.bash(&format!("{run} --arms {arm}")).ok();
     let trials = objects(&space.read("out/trials.jsonl"));
-    for released in objects(&fixture("harness/trials.jsonl")) {
+    for released in objects(&fixture(&format!("{folder}/trials.jsonl"))) {
         let current = trials.iter().find(|it| it["question"] == released["question"]).unwrap();
         assert_eq!(lost_keys(&released, current), [""; 0]);
         for key in ["correct", "answer", "expected", "tier", "grade", "reads"] {
@@ -51,4 +69,5 @@ fn every_json_key_is_still_there() {
 #[test]
 fn every_flag_is_still_taken_and_nothing_more_is_required() {
     assert_flags("bench-flags.txt");
+    assert_flags("6c3c19b/bench-flags.txt");
 }

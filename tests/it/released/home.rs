@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::process::CommandExt;
 
 use nix::unistd::{User, geteuid};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{corpus, fixture, lost_keys, objects, unpack};
 use crate::support::{Run, Sql, Workspace, pg_program};
@@ -52,8 +52,14 @@ fn the_local_database_starts_and_keeps_its_rows_and_roles() {
 
 #[test]
 fn the_config_keeps_its_backends_through_a_change() {
+    assert_config_is_kept("config.toml", json!([null, false]));
+    assert_config_is_kept("6c3c19b/config.toml", json!(["/home/user/notes.md", true]));
+}
+
+/// `added` is what version 2 can say: the notes of one backend, and `no_values` of the other.
+fn assert_config_is_kept(name: &str, added: Value) {
     let space = Workspace::without_database();
-    space.write("config.toml", fixture("config.toml"));
+    space.write("config.toml", fixture(name));
     space.bash("mkdir ../home; install -m 600 config.toml ../home").ok();
     let assert_backends = || {
         space.run(&["backend", "get"]).ok().prints("shop\n");
@@ -66,6 +72,7 @@ fn the_config_keeps_its_backends_through_a_change() {
         assert_eq!(shop["description"], "orders and customers");
         assert_eq!(shop["has_password_command"], true);
         assert!(logs["connection"].as_str().unwrap().starts_with("host=logs.example.com "));
+        assert_eq!(json!([shop["notes"], logs["no_values"]]), added);
     };
     assert_backends();
     space.run(&["backend", "add", "new", "dbname=new"]).ok();
@@ -102,6 +109,29 @@ fn slices_are_found_unedited_and_refreshed() {
         .bash("grep -r . pages | sort")
         .ok()
         .prints("pages/a.md:new\npages/c.md:more\npages/draft.md:soon\n");
+}
+
+#[test]
+fn slices_of_version_2_keep_their_local_files_and_their_format() {
+    let space = with_pages();
+    unpack(&space, "6c3c19b/slices", ".");
+    let here = space.path("").display().to_string();
+    space.write(
+        ".joined.csv.ctxd.json",
+        space.read(".joined.csv.ctxd.json").replace("/home/user/", &here),
+    );
+    for (path, format, rows) in [("joined.csv", "csv", 1), ("pages.md", "markdown", 2)] {
+        let shown = space.run(&["slices", "show", path, "--json"]).ok().json();
+        assert_eq!(
+            json!([shown["edited"], shown["format"], shown["row_count"]]),
+            json!([false, format, rows])
+        );
+        let count = ["query", "SELECT count(content) FROM s", "--with", &format!("s={path}")];
+        space.run(&count).ok().prints(&format!("{rows}\n"));
+        space.run(&["slices", "refresh", path]).ok();
+    }
+    assert_eq!(space.read("joined.csv"), "path,content\na.md,new\nc.md,more\n");
+    assert!(space.read("pages.md").ends_with("| a.md | new |\n| c.md | more |\n"));
 }
 
 #[test]

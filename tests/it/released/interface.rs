@@ -65,15 +65,20 @@ pub fn assert_flags(name: &str) {
 
 #[test]
 fn every_json_key_is_still_there() {
-    let space = Workspace::without_database();
-    corpus::write_docs(&space);
-    Sql::connect(space.run(&["db", "url"]).ok().stdout.trim()).execute(&fixture("tables.sql"));
-    assert_json(&space, "json.txt");
+    for release in ["", "6c3c19b/"] {
+        let space = Workspace::without_database();
+        corpus::write_docs(&space);
+        corpus::write_office(&space);
+        let owner = Sql::connect(space.run(&["db", "url"]).ok().stdout.trim());
+        owner.execute(&fixture(&format!("{release}tables.sql")));
+        assert_json(&space, &format!("{release}json.txt"));
+    }
 }
 
 #[test]
 fn every_flag_is_still_taken_and_nothing_more_is_required() {
     assert_flags("flags.txt");
+    assert_flags("6c3c19b/flags.txt");
 }
 
 /// Whether `current` has all of `released`, where a list stands for its alternatives.
@@ -94,14 +99,21 @@ fn without_alternatives(released: &str) -> String {
 
 #[test]
 fn every_mcp_tool_takes_its_arguments_and_requires_no_more() {
-    let space = Workspace::new();
+    let space = Workspace::without_database();
+    space.write("docs/a.md", "text\n");
+    space.run(&["folders", "add", "docs"]).ok();
     let mut client = Client::start(&space);
     let sql = "SELECT $1::text a, $2::int b, $3::bool c";
     let unlisted = json!({ "sql": sql, "params": ["x", -1, true], "save_as": null });
     assert_eq!(client.call("query", unlisted).unwrap(), "a\tb\tc\nx\t-1\tt\n");
+    assert_tools(&client.tools(), &without_alternatives(&fixture("mcp-tools.jsonl")));
 
-    let tools = client.tools();
-    for released in objects(&without_alternatives(&fixture("mcp-tools.jsonl"))) {
+    let choosing = space.command(&["mcp", "--allow", "ctxfs", "--allow", "demo"]);
+    assert_tools(&Client::start_with(choosing).tools(), &fixture("6c3c19b/mcp-tools.jsonl"));
+}
+
+fn assert_tools(tools: &[Value], released: &str) {
+    for released in objects(released) {
         let current = tools.iter().find(|tool| tool["name"] == released["name"]);
         let now = &current.unwrap_or_else(|| panic!("lost {released}"))["inputSchema"];
         let then = &released["inputSchema"];

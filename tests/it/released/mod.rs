@@ -1,7 +1,8 @@
 //! What is released stays readable, and its interface stays.
 //!
-//! The binaries of commit 31f4eab made or accepted everything in `fixtures/released`, with paths and
-//! host names made neutral. It is never regenerated: a later release adds fixtures of its own.
+//! The binaries of commit 31f4eab made or accepted everything at the top of `fixtures/released`, and
+//! those of 6c3c19b what is in the folder of that name, with paths and host names made neutral.
+//! Nothing is ever regenerated: a later release adds fixtures of its own.
 
 mod corpus;
 #[cfg(feature = "bench")]
