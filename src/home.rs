@@ -7,7 +7,7 @@ use std::io::ErrorKind;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{self, Path, PathBuf};
 
-use nix::unistd::{Uid, geteuid};
+use rustix::process::{Uid, geteuid};
 
 use crate::error::{Error, ErrorCode, IoContext, Result};
 use crate::hint::Hint;
@@ -52,6 +52,11 @@ impl Home {
 /// An environment variable, where empty means unset.
 pub fn variable(name: &str) -> Option<OsString> {
     env::var_os(name).filter(|value| !value.is_empty())
+}
+
+/// The login name of a user, if the system knows one.
+pub fn user_name(uid: u32) -> Option<String> {
+    Some(uzers::get_user_by_uid(uid)?.name().to_string_lossy().into_owned())
 }
 
 /// Creates a 0700 folder of `owner` in a place where anyone could have made it first.

@@ -4,7 +4,7 @@ use std::io;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use nix::sys::signal::Signal;
+use rustix::process::Signal;
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::control::Call;
@@ -16,8 +16,8 @@ static RECEIVED: OnceLock<Signal> = OnceLock::new();
 
 /// Takes the signals over at once, and resolves when one arrives.
 pub fn interrupted() -> impl Future<Output = ()> + Send {
-    let listeners = [Signal::SIGINT, Signal::SIGTERM].map(|kind| {
-        let listener = signal(SignalKind::from_raw(kind as i32));
+    let listeners = [Signal::INT, Signal::TERM].map(|kind| {
+        let listener = signal(SignalKind::from_raw(kind.as_raw()));
         Box::pin(async move {
             match listener {
                 Ok(mut listener) => listener.recv().await,
@@ -50,5 +50,5 @@ pub fn cancel_on_signal(call: Call) -> io::Result<()> {
 
 /// As a shell reports a command that a signal ended.
 pub fn exit_status() -> u8 {
-    128 + *RECEIVED.get().unwrap_or(&Signal::SIGINT) as u8
+    128 + RECEIVED.get().unwrap_or(&Signal::INT).as_raw() as u8
 }

@@ -5,8 +5,9 @@ use std::fs::OpenOptions;
 use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
 use std::sync::OnceLock;
-use std::time::{Instant, SystemTime};
+use std::time::Instant;
 
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::exit::{Ending, HIDDEN};
@@ -22,13 +23,13 @@ pub fn record(result: Value) {
 }
 
 pub struct Trace {
-    time: SystemTime,
+    time: Timestamp,
     started: Instant,
 }
 
 impl Trace {
     pub fn start() -> Self {
-        Self { time: SystemTime::now(), started: Instant::now() }
+        Self { time: Timestamp::now(), started: Instant::now() }
     }
 
     pub fn finish(self, ending: &Ending) {
@@ -42,7 +43,7 @@ impl Trace {
         }
         let line = json!({
             "version": 1,
-            "time": humantime::format_rfc3339_millis(self.time).to_string(),
+            "time": format!("{:.3}", self.time),
             "args": arguments.get(1..),
             "elapsed_ms": self.started.elapsed().as_millis(),
             "exit": ending.status,

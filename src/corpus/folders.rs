@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::fmt::{self, Display};
 use std::time::{Duration, SystemTime};
 
+use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 use tokio_postgres::types::{Json, ToSql, Type};
 
@@ -96,7 +97,8 @@ impl Folder {
 }
 
 pub(super) fn rfc3339<S: Serializer>(time: &Option<SystemTime>, to: S) -> Result<S::Ok, S::Error> {
-    time.map(|time| humantime::format_rfc3339_millis(time).to_string()).serialize(to)
+    let time = time.map(|time| Timestamp::try_from(time).unwrap_or(Timestamp::MAX));
+    time.map(|time| format!("{time:.3}")).serialize(to)
 }
 
 /// A folder and the size of its copy.

@@ -56,7 +56,7 @@ impl Owner {
 }
 
 pub fn host_name() -> String {
-    nix::unistd::gethostname().unwrap_or_default().to_string_lossy().into_owned()
+    rustix::system::uname().nodename().to_string_lossy().into_owned()
 }
 
 /// Opens a file in the home for appending, creating it for this user alone.

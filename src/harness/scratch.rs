@@ -6,7 +6,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
-use nix::unistd::geteuid;
+use rustix::process::geteuid;
 use tempfile::TempDir;
 
 use crate::error::{IoContext, Result};

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use async_trait::async_trait;
 use bashkit::{DirEntry, FileSystem, FileSystemExt, FsLimits, InMemoryFs, Metadata, Result};
-use nix::errno::Errno;
+use rustix::io::Errno;
 
 use super::search::Prefetch;
 use super::store::Store;
@@ -49,14 +49,14 @@ impl Filesystem {
         if self.is_in_memory(path) {
             return Ok(&*self.memory);
         }
-        Err(described(Errno::EROFS.into()))
+        Err(described(Errno::ROFS.into()))
     }
 }
 
 /// Builtins print an error's text as it is, so it must be what the C library would say.
 fn described(error: io::Error) -> bashkit::Error {
-    match error.raw_os_error().map(Errno::from_raw) {
-        Some(errno) => io::Error::new(error.kind(), errno.desc()).into(),
+    match error.to_string().split_once(" (os error ") {
+        Some((text, _)) => io::Error::new(error.kind(), text).into(),
         None => error.into(),
     }
 }
@@ -106,7 +106,7 @@ impl FileSystem for Filesystem {
             return self.memory.read_link(path).await;
         }
         self.stat(path).await?;
-        Err(described(Errno::EINVAL.into()))
+        Err(described(Errno::INVAL.into()))
     }
 
     async fn write_file(&self, path: &Path, content: &[u8]) -> Result<()> {
@@ -124,7 +124,7 @@ impl FileSystem for Filesystem {
     async fn remove(&self, path: &Path, recursive: bool) -> Result<()> {
         if stored_path(path) == SCRATCH {
             // Its entry belongs to the root.
-            return Err(described(Errno::EROFS.into()));
+            return Err(described(Errno::ROFS.into()));
         }
         self.writable(path)?.remove(path, recursive).await
     }

@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use nix::errno::Errno;
+use rustix::io::Errno;
 use tokio_postgres::Row;
 use tokio_postgres::types::Type;
 
@@ -80,14 +80,14 @@ impl Store {
 
     pub async fn read(&self, path: &str) -> io::Result<Vec<u8>> {
         if self.tree.stat(path)?.file_type.is_dir() {
-            return Err(Errno::EISDIR.into());
+            return Err(Errno::ISDIR.into());
         }
         if let Some(content) = self.cached(path) {
             return Ok(content);
         }
         let rows = self.fetch(DOCUMENTS, &[path.to_owned()]).await?;
         // No row means that the document was removed after the tree was loaded.
-        Ok(content(rows.first().ok_or(Errno::ENOENT)?).to_vec())
+        Ok(content(rows.first().ok_or(Errno::NOENT)?).to_vec())
     }
 
     /// Caches those of `paths` that pass the filter, and names them.
@@ -143,11 +143,11 @@ impl Store {
     /// Keeps an error for [`Self::take_failure`], and shows the script an I/O error.
     async fn for_script<T>(&self, query: impl Future<Output = Result<T>>) -> io::Result<T> {
         if self.state().failure.is_some() {
-            return Err(Errno::EIO.into());
+            return Err(Errno::IO.into());
         }
         query.await.map_err(|error| {
             self.state().failure = Some(error);
-            Errno::EIO.into()
+            Errno::IO.into()
         })
     }
 

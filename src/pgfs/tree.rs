@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use bashkit::{FileType, Metadata};
-use nix::errno::Errno;
+use rustix::io::Errno;
 
 type Listing = BTreeMap<String, Metadata>;
 
@@ -61,7 +61,7 @@ impl Tree {
             return Ok(&self.root);
         }
         let (parent, name) = split(path);
-        self.list(parent)?.get(name).ok_or_else(|| Errno::ENOENT.into())
+        self.list(parent)?.get(name).ok_or_else(|| Errno::NOENT.into())
     }
 
     pub fn list(&self, path: &str) -> io::Result<&Listing> {
@@ -71,7 +71,7 @@ impl Tree {
         let mut ancestors = path.match_indices('/').map(|(end, _)| &path[..end]).chain([path]);
         let blocker = ancestors.find(|ancestor| !self.directories.contains_key(*ancestor));
         let is_file = blocker.is_some_and(|blocker| self.stat(blocker).is_ok());
-        Err(if is_file { Errno::ENOTDIR } else { Errno::ENOENT }.into())
+        Err(if is_file { Errno::NOTDIR } else { Errno::NOENT }.into())
     }
 
     /// Calls `visit` with the path and size of `path` if it is a file, or else of each file below it.

@@ -3,9 +3,10 @@
 use std::fmt::Display;
 use std::io::Write;
 use std::process::Command;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use clap::Subcommand;
+use jiff::Timestamp;
 use serde_json::json;
 
 use crate::cli::{Context, signals};
@@ -71,7 +72,7 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
         }
         Action::Run { schedule, detach } => {
             if detach {
-                nix::unistd::setsid()?;
+                rustix::process::setsid()?;
             }
             let writer = super::writer(context, &Call::default())?;
             Tracker { writer, interval: schedule.interval, log }
@@ -98,7 +99,6 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
 
 /// A full disk or a closed terminal must not end the tracker.
 fn log(text: &dyn Display) {
-    let time = humantime::format_rfc3339_seconds(SystemTime::now());
-    let line = format!("{time} {}\n", one_line(&text.to_string()));
+    let line = format!("{:.0} {}\n", Timestamp::now(), one_line(&text.to_string()));
     let _ = std::io::stderr().write_all(line.as_bytes());
 }

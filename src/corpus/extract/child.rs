@@ -1,9 +1,11 @@
 //! What the child process does.
 
 use std::panic::catch_unwind;
+use std::time::Duration;
+use std::{process, thread};
 
 use anydoc::{ConvertError, Format};
-use nix::sys::resource::{Resource, getrlimit, setrlimit};
+use rustix::process::{Resource, getrlimit, setrlimit};
 
 use super::{Extracted, deck, pdf};
 use crate::corpus::scan::{MAX_FILE_BYTES, Reason};
@@ -11,20 +13,22 @@ use crate::corpus::scan::{MAX_FILE_BYTES, Reason};
 const MAX_MEMORY_BYTES: u64 = 4 << 30;
 const MAX_CPU_SECONDS: u64 = 120;
 /// For a parser that waits for good, and so uses no CPU.
-const MAX_SECONDS: u32 = 600;
+const MAX_TIME: Duration = Duration::from_secs(600);
 
 /// Limits this process for the rest of its life, so that the limits also outlive its parent.
 pub fn convert_within_limits(extension: &str, bytes: &[u8]) -> Result<Extracted, Reason> {
-    for (resource, most) in [
-        (Resource::RLIMIT_AS, MAX_MEMORY_BYTES),
-        (Resource::RLIMIT_CPU, MAX_CPU_SECONDS),
-        (Resource::RLIMIT_CORE, 0),
-    ] {
+    for (resource, most) in
+        [(Resource::As, MAX_MEMORY_BYTES), (Resource::Cpu, MAX_CPU_SECONDS), (Resource::Core, 0)]
+    {
+        let mut limit = getrlimit(resource);
+        limit.current = Some(limit.current.map_or(most, |current| current.min(most)));
         // macOS refuses a limit on memory.
-        let _ =
-            getrlimit(resource).and_then(|(soft, hard)| setrlimit(resource, soft.min(most), hard));
+        let _ = setrlimit(resource, limit);
     }
-    nix::unistd::alarm::set(MAX_SECONDS);
+    thread::spawn(|| {
+        thread::sleep(MAX_TIME);
+        process::abort()
+    });
     let extracted = catch_unwind(|| convert(extension, bytes)).unwrap_or(Err(Reason::Damaged))?;
     if extracted.text.len() as u64 > MAX_FILE_BYTES {
         return Err(Reason::TooLarge);

@@ -13,7 +13,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
-use nix::sys::signal::Signal;
+use rustix::process::Signal;
 use serde::{Deserialize, Serialize};
 
 #[cfg(feature = "extract")]
@@ -69,13 +69,10 @@ impl Extractor {
         // It reads all before it writes. If it ends first, its status says why.
         let _ = child.stdin.take().map(|mut input| input.write_all(bytes));
         let output = child.wait_with_output()?;
-        match (output.status.code(), output.status.signal().map(Signal::try_from)) {
+        match (output.status.code(), output.status.signal().and_then(Signal::from_named_raw)) {
             (Some(0), _) => Ok(serde_json::from_slice(&output.stdout)?),
             // Rust aborts when it is out of memory or stack.
-            (
-                _,
-                Some(Ok(Signal::SIGXCPU | Signal::SIGALRM | Signal::SIGABRT | Signal::SIGSEGV)),
-            ) => Ok(Err(Reason::TooComplex)),
+            (_, Some(Signal::XCPU | Signal::ABORT | Signal::SEGV)) => Ok(Err(Reason::TooComplex)),
             _ => Err(io::Error::other(format!("the extractor ended with {}", output.status))),
         }
     }

@@ -8,7 +8,7 @@ use std::path::Path;
 use std::thread::sleep;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use nix::libc::{O_NOFOLLOW, O_NONBLOCK};
+use rustix::fs::OFlags;
 use sha2::{Digest, Sha256};
 use twox_hash::XxHash3_64;
 
@@ -84,8 +84,9 @@ pub fn load(
     extractor: &Extractor,
 ) -> io::Result<Loaded> {
     // Since the walk it may have become a link, or a FIFO that would block.
+    let flags = OFlags::NOFOLLOW | OFlags::NONBLOCK;
     let mut file =
-        OpenOptions::new().read(true).custom_flags(O_NOFOLLOW | O_NONBLOCK).open(location)?;
+        OpenOptions::new().read(true).custom_flags(flags.bits().cast_signed()).open(location)?;
     let (bytes, metadata, stamp) = read_at_rest(&mut file, reading)?;
     let content = if metadata.len().max(bytes.len() as u64) > reading.max_bytes() {
         Err(Reason::TooLarge)

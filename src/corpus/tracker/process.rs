@@ -8,11 +8,9 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use nix::errno::Errno;
-use nix::fcntl::{FcntlArg, fcntl};
-use nix::libc;
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
+use rustix::fs::{FlockOperation, fcntl_lock};
+use rustix::io::Errno;
+use rustix::process::{FlockType, Pid, Signal, fcntl_getlk, kill_process};
 use serde::{Deserialize, Serialize};
 use tokio::time::sleep;
 
@@ -53,8 +51,8 @@ impl Claim {
     pub fn take(home: &Home, database: &str) -> Result<Self> {
         let path = home.create()?.join(LOCK);
         let mut file = open_private(&path)?;
-        match fcntl(&file, FcntlArg::F_SETLK(&whole_file())) {
-            Err(Errno::EAGAIN | Errno::EACCES) => {
+        match fcntl_lock(&file, FlockOperation::NonBlockingLockExclusive) {
+            Err(Errno::AGAIN | Errno::ACCESS) => {
                 return Err(Error::new(ErrorCode::Busy, "this home has a tracker already")
                     .with_hint(CorpusHint::TrackerRuns));
             }
@@ -81,32 +79,21 @@ impl Claim {
     }
 }
 
-fn whole_file() -> libc::flock {
-    libc::flock {
-        l_type: libc::F_WRLCK as _,
-        l_whence: libc::SEEK_SET as _,
-        l_start: 0,
-        l_len: 0,
-        l_pid: 0,
-    }
-}
-
 /// The running tracker's process id, which is 0 if it is in another PID namespace.
 fn holder(home: &Home) -> Result<Option<i32>> {
     let path = home.path().join(LOCK);
     if !path.exists() {
         return Ok(None);
     }
-    let mut lock = whole_file();
-    fcntl(open_private(&path)?, FcntlArg::F_GETLK(&mut lock)).cannot("inspect", &path)?;
-    Ok((lock.l_type != libc::F_UNLCK as libc::c_short).then_some(lock.l_pid))
+    let lock = fcntl_getlk(open_private(&path)?, &FlockType::WriteLock.into());
+    Ok(lock.cannot("inspect", &path)?.map(|lock| Pid::as_raw(lock.pid)))
 }
 
 /// Ends the tracker and waits for that. Returns whether there was one.
 pub async fn stop(home: &Home) -> Result<bool> {
     let Some(pid) = holder(home)? else { return Ok(false) };
-    for signal in [Signal::SIGTERM, Signal::SIGKILL] {
-        if pid <= 0 || kill(Pid::from_raw(pid), signal) == Err(Errno::EPERM) {
+    for signal in [Signal::TERM, Signal::KILL] {
+        if Pid::from_raw(pid).is_none_or(|pid| kill_process(pid, signal) == Err(Errno::PERM)) {
             break;
         }
         let sent = Instant::now();

@@ -3,6 +3,8 @@
 use std::io::{self, ErrorKind};
 use std::time::Duration;
 
+use rustix::io::Errno;
+
 use crate::db::settings::Server;
 use crate::error::{Error, ErrorCode};
 use crate::hint::Hint;
@@ -86,7 +88,7 @@ impl Failure {
 
 fn unreachable_hint(cause: &io::Error) -> Hint {
     match cause.kind() {
-        _ if cause.raw_os_error() == Some(nix::libc::EPERM) => Hint::LeaveSandbox,
+        _ if Errno::from_io_error(cause) == Some(Errno::PERM) => Hint::LeaveSandbox,
         ErrorKind::PermissionDenied => Hint::UnlessSandboxed("check the socket's permissions"),
         ErrorKind::NetworkUnreachable | ErrorKind::AddrNotAvailable => {
             Hint::UnlessSandboxed("there is no network here")

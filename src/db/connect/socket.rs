@@ -4,13 +4,13 @@ use std::io;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use nix::unistd::{Uid, User};
 use socket2::{SockRef, TcpKeepalive};
 use tokio::net::{TcpStream, UnixStream, lookup_host};
 
 use super::failure::Failure;
 use crate::db::link::Transport;
 use crate::db::settings::{Server, Settings, Tcp};
+use crate::home::user_name;
 
 /// The system's two hours are longer than a NAT gateway remembers a quiet connection.
 const KEEPALIVE_IDLE: Duration = Duration::from_secs(60);
@@ -72,9 +72,8 @@ fn tune(socket: &TcpStream, tcp: Tcp) -> io::Result<()> {
 }
 
 fn check_peer(socket: &UnixStream, wanted: &str) -> Result<(), Failure> {
-    let uid = Uid::from_raw(socket.peer_cred().map_err(Failure::Unreachable)?.uid());
-    let found =
-        User::from_uid(uid).ok().flatten().map_or_else(|| uid.to_string(), |user| user.name);
+    let uid = socket.peer_cred().map_err(Failure::Unreachable)?.uid();
+    let found = user_name(uid).unwrap_or_else(|| uid.to_string());
     if found == wanted {
         return Ok(());
     }

@@ -7,7 +7,7 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use nix::unistd::{Gid, Uid, User, getegid, geteuid};
+use rustix::process::{Gid, Uid, getegid, geteuid};
 
 use super::failure;
 use crate::error::Result;
@@ -25,8 +25,8 @@ impl Account {
         }
         ["postgres", "nobody"]
             .into_iter()
-            .find_map(|name| User::from_name(name).ok().flatten())
-            .map(|user| Self { uid: user.uid, gid: user.gid })
+            .find_map(uzers::get_user_by_name)
+            .map(|user| Self::of(user.uid(), user.primary_group_id()))
             .ok_or_else(|| {
                 failure("PostgreSQL does not run as root, and there is no user postgres or nobody")
                     .with_hint("add one with `useradd --system postgres`")
@@ -36,10 +36,12 @@ impl Account {
     /// The user that an existing cluster belongs to, which a later install must not change.
     pub fn owning(folder: &Path) -> Option<Self> {
         let found = fs::metadata(folder).ok().filter(|found| found.uid() != 0)?;
-        let uid = Uid::from_raw(found.uid());
-        let gid =
-            User::from_uid(uid).ok().flatten().map_or(Gid::from_raw(found.gid()), |user| user.gid);
-        Some(Self { uid, gid })
+        let user = uzers::get_user_by_uid(found.uid());
+        Some(Self::of(found.uid(), user.map_or(found.gid(), |user| user.primary_group_id())))
+    }
+
+    fn of(uid: u32, gid: u32) -> Self {
+        Self { uid: Uid::from_raw(uid), gid: Gid::from_raw(gid) }
     }
 
     pub fn can_enter(self, folder: &Path) -> bool {

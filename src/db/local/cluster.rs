@@ -7,10 +7,9 @@ use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use nix::errno::Errno;
-use nix::fcntl::{FcntlArg, FdFlag, fcntl};
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::{AccessFlags, Pid, access};
+use rustix::fs::{Access, access};
+use rustix::io::{Errno, FdFlags, fcntl_setfd};
+use rustix::process::{Pid, Signal, kill_process};
 
 use super::account::Account;
 use super::binaries::Binaries;
@@ -39,7 +38,7 @@ pub fn start(home: &Home) -> Result<()> {
     }
     // Plain lack of permission has another code.
     let place = home.path().ancestors().find(|folder| folder.exists()).unwrap_or(home.path());
-    if let Err(Errno::EROFS | Errno::EPERM) = access(place, AccessFlags::W_OK) {
+    if let Err(Errno::ROFS | Errno::PERM) = access(place, Access::WRITE_OK) {
         return Err(match layout.presence() {
             Presence::Absent => failure(format!(
                 "cannot start the local database: {} is read-only here, as in a sandbox",
@@ -111,8 +110,8 @@ fn out_of_reach(presence: Presence, obstacle: &str) -> Error {
 
 /// Not through pg_ctl, which would read the pid file anew and believe it.
 fn shut_down(layout: &Layout, pid: Pid) -> Result<()> {
-    const FAST_SHUTDOWN: Signal = Signal::SIGINT;
-    if kill(pid, FAST_SHUTDOWN) == Err(Errno::EPERM) {
+    const FAST_SHUTDOWN: Signal = Signal::INT;
+    if kill_process(pid, FAST_SHUTDOWN) == Err(Errno::PERM) {
         return Err(out_of_reach(Presence::Own(pid), "forbids stopping it"));
     }
     let asked = Instant::now();
@@ -145,7 +144,7 @@ impl Cluster {
         let folder = File::open(&data).cannot("open", &data)?;
         // Every process of the server inherits it. A disk without locks leaves the other evidence.
         if folder.lock().is_ok() {
-            fcntl(&folder, FcntlArg::F_SETFD(FdFlag::empty())).cannot("lock", &data)?;
+            fcntl_setfd(&folder, FdFlags::empty()).cannot("lock", &data)?;
         }
         let wait = format!("--timeout={}", START_WAIT.as_secs());
         self.run(

@@ -5,8 +5,8 @@ use std::io::{ErrorKind, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
-use nix::libc::O_NOFOLLOW;
-use nix::unistd::geteuid;
+use rustix::fs::OFlags;
+use rustix::process::geteuid;
 use twox_hash::XxHash3_64;
 
 use super::account::Account;
@@ -122,7 +122,11 @@ impl Layout {
 /// Follows no link: root writes here too, and the folder belongs to the server's account.
 pub fn append_to(path: &Path) -> Result<File> {
     let mut options = OpenOptions::new();
-    options.create(true).append(true).mode(0o600).custom_flags(O_NOFOLLOW);
+    options
+        .create(true)
+        .append(true)
+        .mode(0o600)
+        .custom_flags(OFlags::NOFOLLOW.bits().cast_signed());
     options.open(path).cannot("open", path)
 }
 

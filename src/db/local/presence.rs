@@ -4,14 +4,12 @@
 //! nothing in another PID namespace. So the server inherits a lock on its data folder.
 
 use std::fs::{self, File, TryLockError};
-use std::io;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
-use nix::errno::Errno;
-use nix::sys::signal::kill;
-use nix::unistd::{Pid, geteuid};
+use rustix::io::Errno;
+use rustix::process::{Pid, geteuid, test_kill_process};
 
 use super::account::Account;
 use super::layout::Layout;
@@ -50,11 +48,11 @@ struct PidFile {
 impl Layout {
     pub fn try_socket(&self) -> Socket {
         let is_ours = |owner: Account| geteuid().is_root() || owner.uid == geteuid();
-        match UnixStream::connect(self.socket()).map_err(|cause| errno(&cause)) {
+        match UnixStream::connect(self.socket()).map_err(|cause| Errno::from_io_error(&cause)) {
             Ok(_) => Socket::Answers,
-            Err(Errno::ECONNREFUSED) => Socket::Dead,
-            Err(Errno::EPERM | Errno::EAFNOSUPPORT) => Socket::Forbidden,
-            Err(Errno::EACCES) if Account::owning(self.root()).is_some_and(is_ours) => {
+            Err(Some(Errno::CONNREFUSED)) => Socket::Dead,
+            Err(Some(Errno::PERM | Errno::AFNOSUPPORT)) => Socket::Forbidden,
+            Err(Some(Errno::ACCESS)) if Account::owning(self.root()).is_some_and(is_ours) => {
                 Socket::Forbidden
             }
             Err(_) => Socket::Missing,
@@ -92,7 +90,7 @@ impl Layout {
     pub fn clear_remains(&self) {
         // PostgreSQL handles a dead process itself, and then also looks for its orphans.
         let is_dead =
-            |it: PidFile| it.data == self.data() && kill(it.pid, None) == Err(Errno::ESRCH);
+            |it: PidFile| it.data == self.data() && test_kill_process(it.pid) == Err(Errno::SRCH);
         if !self.pid_file().is_some_and(is_dead) {
             let _ = fs::remove_file(self.pid_path());
         }
@@ -106,7 +104,7 @@ impl Layout {
     fn pid_file(&self) -> Option<PidFile> {
         let text = fs::read_to_string(self.pid_path()).ok()?;
         let mut lines = text.lines();
-        let pid = Pid::from_raw(lines.next()?.parse().ok().filter(|&pid| pid > 0)?);
+        let pid = Pid::from_raw(lines.next()?.parse().ok().filter(|&pid| pid > 0)?)?;
         Some(PidFile { pid, data: lines.next()?.into(), started: lines.next()?.parse().ok()? })
     }
 
@@ -127,10 +125,6 @@ impl Layout {
             shell.stdout(Stdio::null()).stderr(Stdio::null()).status().is_ok_and(|it| it.success())
         })
     }
-}
-
-fn errno(cause: &io::Error) -> Errno {
-    cause.raw_os_error().map_or(Errno::UnknownErrno, Errno::from_raw)
 }
 
 /// Where the system does not say, it may be.

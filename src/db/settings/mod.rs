@@ -18,7 +18,7 @@ pub(crate) mod user_file;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use nix::unistd::{User, geteuid};
+use rustix::process::geteuid;
 
 use self::keywords::{KEYWORDS, LOCATION};
 use self::parameters::Parameters;
@@ -27,7 +27,7 @@ pub use self::secrets::may_hold_secret;
 pub(super) use self::security::{Method, Security, SslMode};
 pub(super) use self::servers::{Server, Target, Tcp};
 use crate::error::{Error, Result};
-use crate::home::variable;
+use crate::home::{user_name, variable};
 
 /// libpq waits for ever, which an agent cannot tell from a slow query.
 const DEFAULT_TIMEOUT_SECONDS: i64 = 15;
@@ -183,7 +183,7 @@ fn text_variable(name: &str) -> Option<String> {
 }
 
 fn system_user() -> Result<String> {
-    User::from_uid(geteuid()).ok().flatten().map(|user| user.name).ok_or_else(|| {
+    user_name(geteuid().as_raw()).ok_or_else(|| {
         Error::usage("the connection settings name no user, and this process's user has no name")
             .with_hint("add user=NAME, or set PGUSER")
     })

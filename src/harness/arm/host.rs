@@ -4,8 +4,7 @@ use std::io;
 use std::path::Path;
 
 use async_trait::async_trait;
-use nix::sys::signal::{Signal, killpg};
-use nix::unistd::Pid;
+use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, Command};
 
@@ -26,7 +25,7 @@ pub struct HostShell {
 
 struct Bash {
     child: Child,
-    group: Pid,
+    group: Option<Pid>,
 }
 
 impl HostShell {
@@ -94,7 +93,7 @@ impl Shell for HostShell {
 impl Drop for Bash {
     fn drop(&mut self) {
         // The whole group, so that no background job runs on into the next trial's time.
-        let _ = killpg(self.group, Signal::SIGKILL);
+        let _ = self.group.map(|group| kill_process_group(group, Signal::KILL));
     }
 }
 

@@ -9,7 +9,7 @@ use std::path::{self, Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use nix::unistd::geteuid;
+use rustix::process::geteuid;
 
 use super::format::Format;
 use super::kept::{Kept, Retention};

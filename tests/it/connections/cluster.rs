@@ -8,7 +8,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use nix::unistd::{User, geteuid};
+use rustix::process::geteuid;
 use tempfile::TempDir;
 
 use crate::support::{Run, Sql, pg_program};
@@ -119,7 +119,7 @@ impl Cluster {
         command.env_clear().env("PATH", "/usr/bin:/bin").env("LC_ALL", "C");
         command.current_dir(self.folder()).stdin(Stdio::null());
         if let Some(user) = unprivileged_user() {
-            command.uid(user.uid.as_raw()).gid(user.gid.as_raw());
+            command.uid(user.uid()).gid(user.primary_group_id());
         }
         command
     }
@@ -137,14 +137,13 @@ pub fn free_port() -> u16 {
 }
 
 /// PostgreSQL refuses to run as root.
-fn unprivileged_user() -> Option<User> {
-    let mut users =
-        ["postgres", "nobody"].into_iter().filter_map(|name| User::from_name(name).unwrap());
+fn unprivileged_user() -> Option<uzers::User> {
+    let mut users = ["postgres", "nobody"].into_iter().filter_map(uzers::get_user_by_name);
     geteuid().is_root().then(|| users.next().expect("a user postgres or nobody"))
 }
 
 fn hand_over(path: &Path) {
     if let Some(user) = unprivileged_user() {
-        chown(path, Some(user.uid.as_raw()), Some(user.gid.as_raw())).unwrap();
+        chown(path, Some(user.uid()), Some(user.primary_group_id())).unwrap();
     }
 }

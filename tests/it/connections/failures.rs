@@ -7,7 +7,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixListener;
 use std::thread;
 
-use nix::unistd::geteuid;
+use rustix::process::geteuid;
 
 use super::cluster::free_port;
 use super::trial::{PASSWORD, Trial};

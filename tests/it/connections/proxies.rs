@@ -7,11 +7,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
+use rustix::process::Signal;
 
 use super::cluster::Cluster;
-use crate::support::{Ran, Workspace, eventually};
+use crate::support::{Ran, Workspace, eventually, send_signal};
 
 const CANCEL_REQUEST: [u8; 4] = 80_877_102u32.to_be_bytes();
 
@@ -133,7 +132,7 @@ fn a_cancellation_that_a_proxy_drops_is_not_claimed() {
         let mut query = space.command(&["query", "SELECT pg_sleep(600)", "-d", url]);
         let query = query.stderr(Stdio::piped()).spawn().unwrap();
         eventually("the query sleeps", || sleepers() == "1");
-        kill(Pid::from_raw(query.id() as i32), Signal::SIGINT).unwrap();
+        send_signal(query.id(), Signal::INT);
         Ran::from(query.wait_with_output().unwrap()).exits(130)
     };
     interrupt(&cluster.url()).says("was cancelled");

@@ -4,14 +4,13 @@ use std::process::Stdio;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
+use rustix::process::Signal;
 
 use super::tracker::Tracker;
 use super::{add, files, initialized, scan, write};
-use crate::support::{Sql, Workspace, eventually, seeded};
+use crate::support::{Sql, Workspace, eventually, seeded, send_signal};
 
 const FILES: usize = 12;
 
@@ -123,7 +122,7 @@ fn a_killed_tracker_leaves_whole_files_and_the_next_one_catches_up() {
         let pid = tracker.status()["pid"].as_i64().unwrap();
         write_edition(&workspace, edition);
         sleep(*moment + Duration::from_millis(50));
-        kill(Pid::from_raw(pid as i32), Signal::SIGKILL).unwrap();
+        send_signal(pid as u32, Signal::KILL);
         eventually("the tracker is gone", || tracker.status()["running"] == false);
         assert_eq!(tracker.status()["folders"][0]["watched"], false);
         assert_no_file_is_mixed(&sql);

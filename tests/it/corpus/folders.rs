@@ -65,7 +65,7 @@ fn a_missing_or_unmounted_folder_keeps_its_copy_and_says_why() {
 
 /// Permissions do not bind root, so root runs the command as the user who owns the server's socket.
 fn run_unprivileged(workspace: &Workspace, args: &[&str]) -> Ran {
-    if !nix::unistd::geteuid().is_root() {
+    if !rustix::process::geteuid().is_root() {
         return workspace.run(args);
     }
     let data = workspace.sql().value("SHOW data_directory");

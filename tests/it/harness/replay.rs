@@ -2,13 +2,12 @@
 
 use std::fs;
 
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
+use rustix::process::Signal;
 use serde_json::json;
 
 use super::{COUNT_IN_PGFS, COUNT_IN_PSQL, Lab, assert_failed};
 use crate::connections::cluster::Cluster;
-use crate::support::{Run, eventually};
+use crate::support::{Run, eventually, send_signal};
 
 #[test]
 fn the_generated_suite_needs_nothing_and_verifies_on_every_arm() {
@@ -127,7 +126,7 @@ fn an_interrupted_run_resumes_in_the_same_order() {
     lab.forget_trials();
     let mut run = lab.spawn(arguments);
     eventually("a trial is on record", || !lab.trials().is_empty());
-    kill(Pid::from_raw(run.0.id() as i32), Signal::SIGINT).unwrap();
+    send_signal(run.0.id(), Signal::INT);
     run.0.wait().unwrap();
     let first = lab.space.read("out/trials.jsonl").lines().next().unwrap().to_owned();
     lab.space.write("out/trials.jsonl", format!("{first}\n{}\n", &first[..50]));

@@ -11,7 +11,7 @@ use std::os::unix::fs::{MetadataExt, symlink};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 
-use nix::unistd::{User, geteuid};
+use rustix::process::geteuid;
 
 use crate::support::{BINARY, Ran, Run, Sql, Workspace, eventually};
 
@@ -121,8 +121,8 @@ fn an_ordinary_user_gets_a_server_in_their_home() {
     let mut command = space.program("sh");
     command
         .args(["-c", "./ctxd-skill query 'SELECT 1' && ls -ld \"$CTXD_HOME/local\" | cut -c1-10"]);
-    if let Some(nobody) = User::from_name("nobody").unwrap().filter(|_| geteuid().is_root()) {
-        command.uid(nobody.uid.as_raw()).gid(nobody.gid.as_raw());
+    if let Some(nobody) = uzers::get_user_by_name("nobody").filter(|_| geteuid().is_root()) {
+        command.uid(nobody.uid()).gid(nobody.primary_group_id());
     }
     command.run().ok().prints("1\ndrwx------\n");
 }

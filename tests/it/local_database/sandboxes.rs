@@ -1,6 +1,6 @@
 //! The restrictions of agents' sandboxes, made with bubblewrap.
 
-use nix::libc::{self, sock_filter};
+use libc::sock_filter;
 
 use super::{roomy, run_as_released, started, with_long_home};
 use crate::support::{Ran, Workspace};

@@ -5,12 +5,11 @@ use std::time::Duration;
 use std::{fs, thread};
 
 use ctxd_skill::{Call, Database, Query};
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
 use proptest::prelude::*;
+use rustix::process::Signal;
 
 use super::{backends, entries, query};
-use crate::support::{Ran, Workspace, eventually, seeded};
+use crate::support::{Ran, Workspace, eventually, seeded, send_signal};
 
 /// Sends about a megabyte, then sleeps.
 const STALLS: &str = "SELECT n::text path, repeat('x', 1000) AS content, pg_sleep((n / 1000) * 600) FROM generate_series(1, 1000) n";
@@ -132,7 +131,7 @@ fn the_deadline_and_a_signal_end_the_wait_for_the_folders_lock() {
         gate.execute("SELECT pg_advisory_unlock(1)");
         eventually("the query ends", || backends(&space, "state <> 'idle'") == 0);
         if flags.is_empty() {
-            kill(Pid::from_raw(child.id() as i32), Signal::SIGTERM).unwrap();
+            send_signal(child.id(), Signal::TERM);
         }
         finish(child).exits(if flags.is_empty() { 143 } else { 4 }).says("locked");
         folder.unlock().unwrap();
@@ -154,12 +153,10 @@ fn a_stricter_timeout_of_the_server_stays_in_force() {
 #[test]
 fn a_signal_cancels_the_query_and_removes_the_staging() {
     let space = with_earlier_result();
-    for (signal, flags) in
-        [(Signal::SIGINT, ["--tree", "tree"]), (Signal::SIGTERM, ["-o", "out.tsv"])]
-    {
+    for (signal, flags) in [(Signal::INT, ["--tree", "tree"]), (Signal::TERM, ["-o", "out.tsv"])] {
         let child = stalled(&space, &flags);
-        kill(Pid::from_raw(child.id() as i32), signal).unwrap();
-        finish(child).exits(128 + signal as i32).says("cancelled");
+        send_signal(child.id(), signal);
+        finish(child).exits(128 + signal.as_raw()).says("cancelled");
         eventually("the server stops", || backends(&space, "true") == 0);
         assert_untouched(&space);
     }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::os::unix::process::CommandExt;
 
-use nix::unistd::{User, geteuid};
+use rustix::process::geteuid;
 use serde_json::{Value, json};
 
 use super::{corpus, fixture, lost_keys, objects, unpack};
@@ -29,8 +29,8 @@ fn the_local_database_starts_and_keeps_its_rows_and_roles() {
         space.bash("chmod -R a+rwX ..").ok();
         let mut rebuild = space.program("sh");
         rebuild.args(["-ec", REBUILD]).args(["initdb", "postgres"].map(pg_program));
-        if let Some(nobody) = User::from_name("nobody").unwrap().filter(|_| geteuid().is_root()) {
-            rebuild.uid(nobody.uid.as_raw()).gid(nobody.gid.as_raw());
+        if let Some(nobody) = uzers::get_user_by_name("nobody").filter(|_| geteuid().is_root()) {
+            rebuild.uid(nobody.uid()).gid(nobody.primary_group_id());
         }
         rebuild.run().ok();
         space.bash(&format!(r#"mkdir -m 711 ../home; {placing} "$PWD/local" ../home/local"#)).ok();

@@ -6,6 +6,8 @@ mod workspace;
 
 use std::time::{Duration, Instant};
 
+use rustix::process::{Pid, Signal, kill_process};
+
 pub use run::{Ran, Run};
 pub use server::{Sql, pg_program};
 pub use workspace::{BINARY, Workspace};
@@ -26,4 +28,9 @@ pub fn seeded(cases: u32) -> proptest::test_runner::TestRunner {
     let config =
         Config { cases, failure_persistence: None, max_shrink_iters: 200, ..Config::default() };
     TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha))
+}
+
+/// Signals one process that a test has started.
+pub fn send_signal(pid: u32, signal: Signal) {
+    kill_process(Pid::from_raw(pid.cast_signed()).unwrap(), signal).unwrap();
 }
