@@ -1,6 +1,8 @@
 //! What a database holds, read from its catalog.
 
 mod comments;
+#[allow(dead_code, unused_imports, reason = "its callers follow")]
+pub mod disclosure;
 mod model;
 pub mod notes;
 pub mod privacy;

@@ -35,7 +35,7 @@ const PAYLOADS: &str = "value val content data";
 /// Words that mark a table as a copy, and say nothing of what it holds.
 const COPIES: &str = "export import copy backup bak old new tmp archive history snapshot";
 /// Common ones from several countries, but none that is as often a place or a plain word.
-const GIVEN_NAMES: &str = include_str!("given_names.txt");
+const GIVEN_NAMES: &str = include_str!("disclosure/given_names.txt");
 /// A longer run of letters or digits is shown as this long, so that a shape gives no length away.
 const MAX_RUN: usize = 4;
 const MAX_SHAPE: usize = 24;

@@ -20,10 +20,18 @@ pub fn bare(letter: char) -> impl Iterator<Item = char> {
         .map(|c| STROKED.iter().find(|(it, _)| *it == c).map_or(c, |(_, plain)| *plain))
 }
 
+fn is_space(c: char) -> bool {
+    c.is_whitespace() || matches!(c, '\u{200b}'..='\u{200d}' | '\u{feff}')
+}
+
+/// The same for values that differ in nothing else.
+pub fn without_case_and_spacing(value: &str) -> String {
+    value.chars().filter(|&c| !is_space(c)).flat_map(char::to_lowercase).collect()
+}
+
 /// The same for values that differ in case, accents or what parts their words. `A+` and `A-`, or
 /// `1.5` and `15`, stay apart.
 pub fn fold(value: &str) -> String {
-    let is_space = |c: char| c.is_whitespace() || matches!(c, '\u{200b}'..='\u{200d}' | '\u{feff}');
     let all: Vec<char> = value.trim_matches(is_space).chars().flat_map(bare).collect();
     let is_letter = |at: usize| all.get(at).is_some_and(|c| c.is_alphabetic());
     let kept = all.iter().enumerate().filter(|&(at, &c)| match c {
