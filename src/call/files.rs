@@ -10,13 +10,14 @@ use std::sync::Arc;
 use super::Query;
 use crate::control::Call;
 pub use crate::corpus::files::{Answer, Show};
-use crate::corpus::files::{Completion, Found, Hit, Limit, Matching, Pattern, Receiver, Searching};
+use crate::corpus::files::{
+    Completion, Found, Hit, Limit, Matching, Pattern, Receiver, Remark, Searching,
+};
 use crate::corpus::{CorpusPath, FolderName, Reader};
 use crate::db::{Access, Database};
 use crate::error::Result;
 use crate::query::Outcome;
 use crate::table::slice::Destination;
-use crate::text::size;
 
 /// The tracked folders of one database. Clones share one pool.
 #[derive(Clone, Debug)]
@@ -285,9 +286,7 @@ impl Grep {
         };
         let mut found = self.stream(corpus, call, &mut keep).await?;
         if text.len() > max_bytes {
-            let limit = size(max_bytes as u64);
-            let note = format!("incomplete: stopped after {limit} of matches; narrow it down");
-            found.remarks.notes.push(note.into());
+            found.remarks.notes.push(Remark::StoppedAtBytes(max_bytes as u64));
         }
         Ok(found.with_hits(text, items))
     }
@@ -340,17 +339,17 @@ impl Pull {
     /// Runs the request. The receipt says if the copy may be stale.
     pub async fn run(&self, corpus: &Corpus, call: &Call) -> Result<Outcome> {
         let (reader, prefix) = corpus.open_at(&self.prefix, call).await?;
-        let found = reader.check_pull(&prefix).await?;
+        let notes = reader.check_pull(&prefix).await?;
         let destination = self.folder.clone().map_or(Destination::NewTree, Destination::Tree);
         // A caution or a plan would speak of the whole table.
         let sees_all = corpus.visible.is_none();
         let query = Query { sql: reader.pull_statement(), checks: sees_all, ..self.query.clone() };
-        let query = query.bind(found.result.as_str()).to(destination);
+        let query = query.bind(prefix.as_str()).to(destination);
         let mut outcome = query.run_within(&corpus.database, call).await.map_err(|mut error| {
             error.0.details.retain(|_| sees_all);
             error
         })?;
-        outcome.notes.extend(found.remarks.all());
+        outcome.notes.extend(notes.into_iter().map(Into::into));
         Ok(outcome)
     }
 }

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use crate::corpus::Writer;
 use crate::corpus::folders::Folder;
-use crate::corpus::scan::{Rules, ScanReport};
+use crate::corpus::rules::Rules;
+use crate::corpus::scan::ScanReport;
 use crate::error::{Error, Result};
 
 /// Tracks a folder and scans it. For one that is tracked already, it replaces the rules.

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use serde::Serialize;
 use tokio::time::timeout;
 
 use super::folders::Folder;
@@ -10,30 +9,21 @@ use super::owner::host_name;
 use super::scan::{CHECKED_ENTRIES, fingerprint_on_disk};
 use super::{CorpusPath, Reader};
 use crate::control::blocking;
+use crate::hint::{Stale, Staleness};
 
 /// For a network disk that has stopped answering.
-const PATIENCE: Duration = Duration::from_secs(2);
-
-#[derive(Debug, Serialize)]
-pub struct Stale {
-    pub folder: String,
-    pub reason: String,
-}
+const DISK_TIMEOUT: Duration = Duration::from_secs(2);
 
 impl Folder {
     /// Why the copy may differ from the folder, as far as the database knows.
-    fn doubt(&self) -> Option<String> {
+    fn staleness(&self) -> Option<Staleness> {
+        let age = self.age;
         Some(match &self.last_error {
-            Some(error) => format!("{}; {error}", self.last_scan()),
-            None if self.last_good_scan.is_none() => {
-                "its first scan has not finished, so files are missing".into()
-            }
-            None if self.is_changing => {
-                "a scan is changing it or was cut short, so a file may be old, missing or there twice"
-                    .into()
-            }
-            None if !self.watched => format!("{}, and no tracker follows it", self.last_scan()),
-            None if self.is_behind => "the tracker has seen changes that it has yet to store".into(),
+            Some(error) => Staleness::ScanFailed { age, error: error.clone() },
+            None if self.last_good_scan.is_none() => Staleness::FirstScanUnfinished,
+            None if self.is_changing => Staleness::ScanUnfinished,
+            None if !self.watched => Staleness::Unwatched { age },
+            None if self.is_behind => Staleness::TrackerBehind,
             None => return None,
         })
     }
@@ -45,12 +35,12 @@ impl Reader {
         let (mut stale, mut unwatched) = (Vec::new(), Vec::new());
         for folder in folders.iter().filter(|it| scope.folder().is_none_or(|name| name == it.name))
         {
-            let Some(reason) = folder.doubt() else { continue };
-            stale.push(Stale { folder: folder.name.clone(), reason });
-            let is_at_rest = folder.last_error.is_none() && !folder.is_changing && !folder.watched;
-            if is_at_rest && folder.fingerprint.is_some() && folder.host == host_name() {
+            let Some(reason) = folder.staleness() else { continue };
+            let can_compare = folder.fingerprint.is_some() && folder.host == host_name();
+            if matches!(reason, Staleness::Unwatched { .. }) && can_compare {
                 unwatched.push(folder.clone());
             }
+            stale.push(Stale { folder: folder.name.clone(), reason });
         }
         if unwatched.is_empty() {
             return stale;
@@ -60,7 +50,7 @@ impl Reader {
             unwatched.retain(|it| fingerprint_on_disk(it, &mut entries_left) == it.fingerprint);
             Ok(unwatched)
         });
-        if let Ok(Ok(current)) = timeout(PATIENCE, self.call.bound(comparing)).await {
+        if let Ok(Ok(current)) = timeout(DISK_TIMEOUT, self.call.bound(comparing)).await {
             stale.retain(|it| current.iter().all(|folder| folder.name != it.folder));
         }
         stale

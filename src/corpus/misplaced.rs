@@ -5,9 +5,8 @@
 
 use super::sql;
 use crate::control::Call;
-use crate::db::Database;
 use crate::db::local::MAIN_DATABASE;
-use crate::db::read::Results;
+use crate::db::{Context, Database};
 use crate::error::Result;
 use crate::text::listing;
 
@@ -30,7 +29,7 @@ impl Misplaced {
     }
 
     async fn read(database: &Database, call: &Call) -> Result<Self> {
-        let mut results = Results::of(database, call, "", &[(sql!("misplaced"), &[])]).await?;
+        let mut results = Context::new(database, call).ask("", &[(sql!("misplaced"), &[])]).await?;
         let mut tables = Vec::new();
         while let Some(row) = results.next().await? {
             let sql_name = row.get("sql_name")?;

@@ -11,10 +11,15 @@ mod misplaced;
 mod owner;
 mod path;
 mod reader;
+pub(crate) mod rules;
 pub(crate) mod scan;
 pub(crate) mod schema;
+pub(crate) mod skipped;
 mod text;
 pub(crate) mod tracker;
+mod tracking;
+mod transaction;
+mod visible;
 mod writer;
 
 #[cfg(feature = "bench")]
@@ -23,6 +28,7 @@ pub(crate) use misplaced::Misplaced;
 pub(crate) use owner::Owner;
 pub(crate) use path::{CorpusPath, FolderName, MAX_NAME_BYTES};
 pub(crate) use reader::Reader;
+pub(crate) use text::page_list;
 #[cfg(feature = "bench")]
 pub(crate) use text::{Markup, trail};
 pub(crate) use writer::Writer;

@@ -41,8 +41,8 @@ impl Owner {
         Ok(Self { home, id, host })
     }
 
-    /// Waits until no other process scans `folder`. The turn ends with the file, or with the process.
-    pub(super) async fn take_turn(&self, folder: &str) -> Result<File> {
+    /// Waits until no other process scans `folder`. The lock ends with the file, or with the process.
+    pub(super) async fn lock_for_scan(&self, folder: &str) -> Result<File> {
         let path = self.home.path().join(format!("scan-{}.lock", &document_id(folder)[..16]));
         let file = open_private(&path)?;
         loop {

@@ -1,43 +1,31 @@
 //! Reading the corpus. One round trip checks the schema, lists the folders and starts a query.
 
+use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
-use postgres_protocol::escape::escape_literal;
-
-use super::folders::Folder;
-use super::{FolderName, schema, sql};
+use super::folders::{Folder, FolderStatus};
+use super::path::{FolderName, composed};
+use super::visible::Visible;
+use super::{schema, sql};
 use crate::control::Call;
-use crate::db::Database;
 use crate::db::read::{Parameter, Results, Row, Select};
-use crate::error::{ErrorCode, Result};
-use crate::hint::CorpusHint;
+use crate::db::{Context, Database};
+use crate::error::{Error, ErrorCode, Result};
+use crate::hint::{CorpusHint, Hint};
+use crate::text::{nearest, shorten};
 
-/// Each placeholder that a statement may hold, its table, how version 1 is read as that table, and
-/// the column that names the folder. Blocks and terms are only ever reached through a document.
-const TABLES: [(&str, &str, &str, &str); 3] = [
-    ("{folders}", "ctxd.folders", sql!("v1/folders"), "name"),
-    ("{documents}", "ctxd.documents", sql!("v1/documents"), "folder"),
-    ("{refusals}", "ctxd.refusals", sql!("v1/refusals"), "folder"),
-];
-
-/// Never writes, and never creates the local database.
+/// Never creates the local database, and writes only to upgrade it.
 #[derive(Clone, Debug)]
 pub struct Reader {
     pub(super) database: Database,
     pub(super) call: Call,
-    /// The only folders that exist for this reader, if not all.
-    pub(super) visible: Option<Arc<[FolderName]>>,
-    /// What the last pipeline found, and so what the next is written for.
-    is_old: Arc<AtomicBool>,
+    pub(super) visible: Visible,
 }
 
 /// The rows of each query in turn, as they arrive.
 #[derive(Default)]
 pub struct Rows {
     pub folders: Vec<Folder>,
-    /// Whether the schema is at version 1, which can be read but not written.
-    pub is_old: bool,
     /// `None` where the local database has no corpus yet.
     results: Option<Results>,
 }
@@ -56,23 +44,15 @@ impl Rows {
 
 impl Reader {
     pub fn new(database: &Database, call: &Call) -> Self {
-        Self {
-            database: database.clone(),
-            call: call.clone(),
-            visible: None,
-            is_old: Arc::default(),
-        }
+        Self { database: database.clone(), call: call.clone(), visible: Visible::default() }
     }
 
-    pub fn confined_to(self, visible: Option<Arc<[FolderName]>>) -> Self {
-        Self { visible, ..self }
+    pub fn confined_to(self, folders: Option<Arc<[FolderName]>>) -> Self {
+        Self { visible: Visible(folders), ..self }
     }
 
-    /// `relation` with only the rows whose `column` names a visible folder.
-    pub(super) fn confine(&self, relation: &str, column: &str) -> Option<String> {
-        let names = self.visible.as_ref()?.iter().map(|name| escape_literal(name.as_str()));
-        let names = Vec::from_iter(names).join(", ");
-        Some(format!("(SELECT * FROM {relation} t WHERE {column} IN ({names}))"))
+    pub fn context(&self) -> Context<'_> {
+        Context::new(&self.database, &self.call)
     }
 
     pub(super) async fn rows(&self, statement: &str, parameters: &[Parameter<'_>]) -> Result<Rows> {
@@ -91,59 +71,85 @@ impl Reader {
         }
     }
 
-    /// With no query, so with nothing left to read.
-    pub(super) async fn state(&self) -> Result<Rows> {
-        self.several(&[]).await
-    }
-
-    /// Only someone who means to write here is told to create the schema.
-    pub(super) async fn needs_upgrade_to_write(&self) -> Result<bool> {
-        match self.state().await {
-            Err(error) if error.code() == ErrorCode::NotInitialized => {
-                Err(error.with_hint(CorpusHint::Init(self.database.named())))
+    async fn start(&self, selects: &[Select<'_>]) -> Result<Rows> {
+        let opening = [(sql!("version"), &[][..]), (sql!("folders"), &[])];
+        let filled_in = opening
+            .iter()
+            .chain(selects)
+            .map(|&(sql, parameters)| (self.visible.fill_in(sql), parameters));
+        let filled_in = Vec::from_iter(filled_in);
+        let selects =
+            Vec::from_iter(filled_in.iter().map(|(sql, parameters)| (sql.as_str(), *parameters)));
+        loop {
+            let mut results = self.context().ask("", &selects).await?;
+            let version = results.rows().await.and_then(|rows| rows[0].at(0));
+            if schema::is_current(&self.database, version)? {
+                let folders = results.rows().await?;
+                let folders = folders.iter().map(Folder::from_row).collect::<Result<_>>()?;
+                return Ok(Rows { folders, results: Some(results) });
             }
-            state => Ok(state?.is_old),
+            drop(results);
+            if !self.database.is_local() {
+                return Err(schema::too_old(&self.database));
+            }
+            Box::pin(self.call.bound(schema::migrate(self.context()))).await?;
         }
     }
 
     pub(super) async fn folders(&self) -> Result<Vec<Folder>> {
-        Ok(self.state().await?.folders)
+        Ok(self.several(&[]).await?.folders)
     }
 
-    async fn start(&self, selects: &[Select<'_>]) -> Result<Rows> {
-        let opening = [(sql!("version"), &[][..]), (sql!("folders"), &[])];
-        let selects = || opening.iter().chain(selects);
-        loop {
-            let assumed = self.is_old.load(Ordering::Relaxed);
-            let statements =
-                Vec::from_iter(selects().map(|select| self.fill_in(select.0, assumed)));
-            let pipeline = statements.iter().zip(selects()).map(|(text, it)| (text.as_str(), it.1));
-            let pipeline: Vec<_> = pipeline.collect();
-            let mut results = Results::of(&self.database, &self.call, "", &pipeline).await?;
-            let version = results.rows().await.and_then(|rows| rows[0].at(0));
-            let is_old = schema::is_old(&self.database, version)?;
-            self.is_old.store(is_old, Ordering::Relaxed);
-            if is_old == assumed {
-                let folders = results.rows().await?;
-                let folders = folders.iter().map(Folder::from_row).collect::<Result<_>>()?;
-                return Ok(Rows { folders, is_old, results: Some(results) });
+    /// As [`Reader::folders`]. Only someone who means to write here is told to create the schema.
+    pub(super) async fn folders_to_write(&self) -> Result<Vec<Folder>> {
+        self.folders().await.map_err(|error| match error.next_step() {
+            Some(Hint::Corpus(CorpusHint::NothingTrackedHere(_))) => {
+                error.with_hint(CorpusHint::Init(self.database.named()))
             }
-        }
+            _ => error,
+        })
     }
 
-    fn fill_in(&self, statement: &str, is_old: bool) -> String {
-        assert!(
-            self.visible.is_none()
-                || TABLES.iter().all(|(_, table, ..)| !statement.contains(table)),
-            "a statement reads past the placeholders, and would show hidden folders"
-        );
-        // In one pass, since a folder's name may look like a placeholder.
-        let fill = |piece: &str| {
-            let known = TABLES.iter().find_map(|it| Some((piece.strip_suffix(it.0)?, it)));
-            let Some((before, &(_, table, old, column))) = known else { return piece.to_owned() };
-            let table = if is_old { old } else { table };
-            [before, self.confine(table, column).as_deref().unwrap_or(table)].concat()
+    pub async fn list_folders(&self) -> Result<Vec<FolderStatus>> {
+        let mut rows = self.rows(sql!("folder_totals"), &[]).await?;
+        let mut totals = HashMap::new();
+        while let Some(row) = rows.next().await? {
+            let sums = (row.get::<i64>("files")? as u64, row.get::<i64>("size_bytes")? as u64);
+            totals.insert(row.get::<String>("folder")?, sums);
+        }
+        let status = |folder: Folder| {
+            let (files, size_bytes) = totals.remove(&folder.name).unwrap_or_default();
+            FolderStatus { folder, files, size_bytes }
         };
-        statement.split_inclusive('}').map(fill).collect()
+        Ok(rows.folders.into_iter().map(status).collect())
+    }
+
+    pub(super) async fn folder(&self, name: &str) -> Result<Folder> {
+        let name = name.trim_end_matches('/');
+        let mut folders = self.folders().await?;
+        let exact = folders.iter().position(|folder| folder.name == name);
+        let alike = || folders.iter().position(|folder| composed(&folder.name) == composed(name));
+        if let Some(found) = exact.or_else(alike) {
+            return Ok(folders.swap_remove(found));
+        }
+        let shown = shorten(name, 200);
+        let hint = match nearest(&shown, &folders, |folder| &folder.name, 1).first() {
+            _ if folders.is_empty() => self.no_folders_hint(),
+            near => {
+                let name = near.map(|folder| folder.name.clone());
+                CorpusHint::NearestFolder(name, self.database.named()).into()
+            }
+        };
+        Err(Error::new(ErrorCode::NotFound, format!("no tracked folder is named {shown}"))
+            .with_database(self.database.label())
+            .with_hint(hint))
+    }
+
+    pub fn no_folders_hint(&self) -> Hint {
+        let Some(visible) = &self.visible.0 else {
+            return CorpusHint::NothingTracked(self.database.named()).into();
+        };
+        CorpusHint::NotTrackedAs(visible.iter().map(|name| name.as_str().to_owned()).collect())
+            .into()
     }
 }

@@ -5,14 +5,15 @@ use tokio_postgres::Transaction;
 use tokio_postgres::error::SqlState;
 use tokio_postgres::types::{Json, Type};
 
+use super::folders::Folder;
 use super::index::Indexer;
 use super::path::document_id;
+use super::sql;
 use super::text::{Description, PROSE};
-use super::writer::column;
-use super::{Reader, sql};
+use super::transaction::column;
+use super::visible::Visible;
 use crate::control::Call;
-use crate::db::read::Results;
-use crate::db::{Connection, Database};
+use crate::db::{Connection, Context, Database};
 use crate::error::{Error, ErrorCode, Result};
 use crate::hint::CorpusHint;
 use crate::sql::lexer::tokens;
@@ -22,6 +23,8 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../sql/migrations/0001_corpus.sql"),
     include_str!("../../sql/migrations/0002_passages.sql"),
 ];
+const DESCRIBE: &str = include_str!("../../sql/migrations/0002_describe.sql");
+const REDESCRIBE: &str = include_str!("../../sql/migrations/0002_redescribe.sql");
 const VERSION: usize = MIGRATIONS.len();
 const OLDEST_SERVER: u32 = 13;
 
@@ -36,8 +39,8 @@ pub struct Migrated {
 }
 
 /// Brings the schema up to date, in one transaction, and then the word index where that is quick.
-pub async fn migrate(reader: &Reader) -> Result<Migrated> {
-    let database = &reader.database;
+pub async fn migrate(context: Context<'_>) -> Result<Migrated> {
+    let database = context.database;
     let applied = apply_migrations(database).await.map_err(|error| {
         let denied = [SqlState::INSUFFICIENT_PRIVILEGE, SqlState::READ_ONLY_SQL_TRANSACTION];
         let error = error.with_database(database.label());
@@ -50,8 +53,10 @@ pub async fn migrate(reader: &Reader) -> Result<Migrated> {
     })?;
     let mut unindexed_files = 0;
     if applied > 0 {
-        for folder in &reader.folders().await? {
-            unindexed_files += Indexer { reader, folder }.finish_if_quick().await?;
+        let folders = Visible::default().fill_in(sql!("folders"));
+        for row in context.ask("", &[(&folders, &[])]).await?.rows().await? {
+            let folder = &Folder::from_row(&row)?;
+            unindexed_files += Indexer { context, folder }.finish_if_quick().await?;
         }
     }
     Ok(Migrated {
@@ -107,7 +112,7 @@ async fn describe_again(to: &Transaction<'_>) -> Result<()> {
     loop {
         let after = [(&last as _, Type::TEXT), (&PROSE as _, Type::TEXT)];
         let (mut ids, mut about) = (Vec::new(), Vec::new());
-        for row in to.query_typed(sql!("v1/describe"), &after).await? {
+        for row in to.query_typed(DESCRIBE, &after).await? {
             last = row.try_get("path")?;
             ids.push(document_id(&last));
             about.push(Description::of(&last, row.try_get("text")?, false));
@@ -116,7 +121,7 @@ async fn describe_again(to: &Transaction<'_>) -> Result<()> {
             return Ok(());
         }
         to.execute_typed(
-            sql!("v1/redescribe"),
+            REDESCRIBE,
             &[
                 (&ids, Type::TEXT_ARRAY),
                 (&column(&about, |about| &about.title), Type::TEXT_ARRAY),
@@ -128,10 +133,10 @@ async fn describe_again(to: &Transaction<'_>) -> Result<()> {
     }
 }
 
-/// Whether the version that was `found` is an earlier one. Fails if it is none, or a later one.
-pub(super) fn is_old(database: &Database, found: Result<i32>) -> Result<bool> {
+/// Whether the version that was `found` is this release's. Fails if it is none, or a later one.
+pub(super) fn is_current(database: &Database, found: Result<i32>) -> Result<bool> {
     match found {
-        Ok(found @ 1..) => Ok(supported(found)? < VERSION),
+        Ok(found @ 1..) => Ok(supported(found)? == VERSION),
         Err(error) if error.sqlstate() != Some(SqlState::UNDEFINED_TABLE.code()) => Err(error),
         _ => Err(Error::new(ErrorCode::NotInitialized, "this database has no ctxd schema")
             .with_hint(CorpusHint::NothingTrackedHere(database.source()))),
@@ -140,7 +145,8 @@ pub(super) fn is_old(database: &Database, found: Result<i32>) -> Result<bool> {
 
 /// Whether SQL on `database` could read tracked folders.
 pub async fn is_present(database: &Database, call: &Call) -> Result<bool> {
-    let rows = Results::of(database, call, "", &[(sql!("is_present"), &[])]).await?.rows().await?;
+    let rows =
+        Context::new(database, call).ask("", &[(sql!("is_present"), &[])]).await?.rows().await?;
     rows.first().map_or(Ok(true), |row| row.at(0))
 }
 
@@ -154,7 +160,8 @@ pub(super) fn too_old(database: &Database) -> Error {
 #[cfg(feature = "bench")]
 pub async fn check_on(database: &Database, connection: &Connection) -> Result<()> {
     let found = connection.query_typed_one(sql!("version"), &[]).await;
-    is_old(database, found.and_then(|row| row.try_get(0)).map_err(Error::from)).map(drop)
+    let found = found.and_then(|row| row.try_get(0)).map_err(Error::from);
+    if is_current(database, found)? { Ok(()) } else { Err(too_old(database)) }
 }
 
 fn supported(found: i32) -> Result<usize> {

@@ -35,6 +35,12 @@ impl Access {
 }
 
 impl Database {
+    /// Opens a URL, a libpq key-value string or a backend name. With `None` it chooses as the
+    /// command line does: the environment, then the saved backend, then the local database.
+    pub fn open(name: Option<&str>) -> Result<Self> {
+        Self::choose(name, Access::Guest)
+    }
+
     pub(crate) fn choose(given: Option<&str>, access: Access) -> Result<Self> {
         if let Some(text) = given {
             return named(text, ChosenBy::Named, access);

@@ -13,7 +13,7 @@ use crate::error::{Error, ErrorCode, IoContext, Result};
 use crate::home::Home;
 use crate::text::shell_word;
 
-/// Version 2 added `notes` and `no_values`. A file without them stays at 1, for earlier releases to read.
+/// Version 2 added `notes` and `no_values`.
 const VERSION: u32 = 2;
 
 #[derive(Default, Deserialize, Serialize)]
@@ -100,8 +100,7 @@ impl Config {
 
         let mut config = Self::read(&home)?;
         let outcome = change(&mut config)?;
-        let is_plain = config.backends.values().all(|it| it.notes.is_none() && !it.no_values);
-        config.version = if is_plain { 1 } else { VERSION };
+        config.version = VERSION;
         // A link to a file kept elsewhere stays a link.
         let path = Self::path(&home);
         let path = path.canonicalize().unwrap_or(path);

@@ -10,9 +10,7 @@ use deadpool::managed::{
 };
 use tokio::task::JoinHandle;
 
-use super::choice::Access;
-use super::connect::connect;
-use super::connection::Connection;
+use super::connect::{Connection, connect};
 use super::local::{LocalServer, Role};
 use super::settings::Settings;
 use crate::error::{Error, ErrorCode, Result};
@@ -53,12 +51,6 @@ pub struct Traits {
 }
 
 impl Database {
-    /// Opens a URL, a libpq key-value string or a backend name. With `None` it chooses as the
-    /// command line does: the environment, then the saved backend, then the local database.
-    pub fn open(name: Option<&str>) -> Result<Self> {
-        Self::choose(name, Access::Guest)
-    }
-
     pub(crate) fn remote(
         settings: Settings,
         backend: Option<(&str, Traits)>,

@@ -4,7 +4,6 @@ pub(crate) mod backends;
 mod choice;
 pub(crate) mod config;
 pub(crate) mod connect;
-mod connection;
 mod context;
 mod database;
 mod link;
@@ -16,7 +15,7 @@ pub(crate) mod settings;
 pub(crate) mod wire;
 
 pub(crate) use choice::Access;
-pub(crate) use connection::{Connection, Writing};
+pub(crate) use connect::{Connection, Writing};
 pub(crate) use context::Context;
 pub use database::Database;
 #[cfg(feature = "bench")]

@@ -1,6 +1,6 @@
 //! Next steps about tracked folders.
 
-use super::ChosenBy;
+use super::{ChosenBy, Stale};
 
 /// The database as its caller named it, which a command must repeat to reach the same one.
 type Named = Option<String>;
@@ -21,7 +21,7 @@ pub enum CorpusHint {
         chosen_by: ChosenBy,
         reference: String,
     },
-    NearestFolder(String, Named),
+    NearestFolder(Option<String>, Named),
     FolderName,
     OtherHome,
     NameTaken(String, Named),
@@ -36,38 +36,21 @@ pub enum CorpusHint {
     // Reading.
     PathForm,
     ListDirectory(String, Named),
-    StoppedAtLimit(u32),
-    MoreStale(usize),
+    /// The path that was probably meant, and the folders that may lack the one that was asked for.
+    NoSuchPath {
+        nearest: Option<String>,
+        stale: Vec<Stale>,
+    },
+    NotTrackedAs(Vec<String>),
     ReversedRange,
-    NoHeadings,
     FilesThenRead,
     NextLine,
     RegexSyntax,
-    /// A path in which the pattern matches in other letter case.
-    MatchesCaseless(String),
-    /// How many files have a match across two lines, where the first is, and what finds them all.
-    Wrapped {
-        files: u64,
-        first: String,
-        regex: String,
-    },
-    AccentsApart,
-    /// How many lines.
-    LinesCut(u64),
-    /// A path that has no sections.
-    OnlyContext(String),
-    NotExtracted {
-        documents: String,
-        examples: String,
-    },
     NoPages,
-    OldIndex(Named),
-    NoMatchInGlobs,
-    NoMatch,
     GrepPunctuation,
-    GrepCommonWords,
-    /// The words.
-    NotIndexed(String),
-    /// How many files.
-    IndexIsBehind(u64, Named),
+
+    // Beside a pulled copy.
+    MayBeStale(Vec<Stale>),
+    /// How many documents were written as their extracted text.
+    PulledAsText(u64),
 }

@@ -3,9 +3,11 @@
 
 mod chosen_by;
 mod corpus;
+mod stale;
 
 pub use self::chosen_by::ChosenBy;
 pub use self::corpus::CorpusHint;
+pub use self::stale::{Stale, Staleness};
 
 #[derive(Clone, Debug, Eq, PartialEq)]
 pub enum Hint {

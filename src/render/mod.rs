@@ -4,6 +4,7 @@ mod doctor;
 mod error;
 mod files;
 mod find;
+mod folders;
 mod hint;
 mod outcome;
 mod receipt;

@@ -19,9 +19,8 @@ static CREDENTIAL: LazyLock<Regex> = LazyLock::new(|| {
     regex(r"://[^/\s]*:[^/\s]+@|://\S*hook|Bearer [!-~]{6}|PRIVATE KEY--|^\$[0-9a-z-]+\$[!-~]{20}")
 });
 /// A name that is given a value, as in a connection string or XML, or that stands beside one in JSON.
-static ASSIGNED_NAME: LazyLock<Regex> = LazyLock::new(|| {
-    regex(r#"([A-Za-z][A-Za-z0-9_.-]*)[\\"']* ?[=:>]|"([A-Za-z0-9_.-]+)" ?[,}]"#)
-});
+static ASSIGNED_NAME: LazyLock<Regex> =
+    LazyLock::new(|| regex(r#"([A-Za-z][A-Za-z0-9_.-]*)[\\"']* ?[=:>]|"([A-Za-z0-9_.-]+)" ?[,}]"#));
 static EMAIL_PHONE_OR_HOST: LazyLock<Regex> = LazyLock::new(|| {
     let email = r"[^\s@'(<]+@[^\s@')>]*[A-Za-z][^\s@')>]*";
     let phone = r"[+(][0-9](?:[ ().-]{0,2}[0-9]){7,}|(?:^|[^0-9.])(?:[0-9]{3}[ .-][0-9]{2,3}[ .-][0-9]{4}|0[0-9]{2,4}[ -]?[0-9]{3,4} ?[0-9]{4})(?-u:\b)";

@@ -33,7 +33,8 @@ pub async fn run(command: Command, context: &Context) -> anyhow::Result<()> {
     match command {
         Command::Init { distribute } => {
             let (corpus, call) = (open(context)?, Call::default());
-            let migrated = progress::of(&call, schema::migrate(&corpus.reader(&call))).await?;
+            let migrated =
+                progress::of(&call, schema::migrate(corpus.reader(&call).context())).await?;
             if distribute {
                 progress::of(&call, schema::distribute(&corpus.database)).await?;
             }

@@ -1,6 +1,5 @@
 //! `tracker`: the process that keeps the copies fresh.
 
-use std::fmt::Display;
 use std::io::Write;
 use std::process::Command;
 use std::time::Duration;
@@ -12,7 +11,7 @@ use serde_json::json;
 use crate::cli::{Context, signals};
 use crate::control::Call;
 use crate::corpus::Owner;
-use crate::corpus::tracker::{self, Tracker};
+use crate::corpus::tracker::{self, Event, Tracker};
 use crate::home::Home;
 use crate::text::one_line;
 
@@ -98,7 +97,7 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
 }
 
 /// A full disk or a closed terminal must not end the tracker.
-fn log(text: &dyn Display) {
-    let line = format!("{:.0} {}\n", Timestamp::now(), one_line(&text.to_string()));
+fn log(event: &Event<'_>) {
+    let line = format!("{:.0} {}\n", Timestamp::now(), one_line(&event.to_string()));
     let _ = std::io::stderr().write_all(line.as_bytes());
 }

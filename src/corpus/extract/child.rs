@@ -8,7 +8,7 @@ use anydoc::{ConvertError, Format};
 use rustix::process::{Resource, getrlimit, setrlimit};
 
 use super::{Extracted, deck, pdf};
-use crate::corpus::scan::{MAX_FILE_BYTES, Reason};
+use crate::corpus::skipped::{MAX_FILE_BYTES, Reason};
 
 const MAX_MEMORY_BYTES: u64 = 4 << 30;
 const MAX_CPU_SECONDS: u64 = 120;

@@ -19,12 +19,11 @@ use serde::{Deserialize, Serialize};
 #[cfg(feature = "extract")]
 pub use self::child::convert_within_limits;
 use super::path::file_name;
-use super::scan::Reason;
+use super::skipped::Reason;
 
 /// Part of each document's stamp. Raise it when extraction improves, and the next scan reads every
 /// document again, the refused ones too.
 pub const EDITION: u64 = 1;
-pub const MAX_DOCUMENT_BYTES: u64 = 256_000_000;
 
 #[rustfmt::skip]
 const FORMATS: &[&str] = &[

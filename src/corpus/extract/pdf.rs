@@ -8,7 +8,7 @@ use pdf_inspector::{
     process_pdf_mem_with_options, to_markdown_from_items,
 };
 
-use crate::corpus::scan::Reason;
+use crate::corpus::skipped::Reason;
 
 pub fn pages(bytes: &[u8]) -> Result<Vec<String>, Reason> {
     convert(bytes).map_err(|error| match error {

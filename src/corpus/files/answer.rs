@@ -5,12 +5,10 @@ use std::fmt::{self, Display};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::remark::Remark;
 use crate::corpus::folders::Folder;
-use crate::corpus::freshness::Stale;
 use crate::corpus::{CorpusPath, Reader};
-use crate::hint::{CorpusHint, Hint};
-
-const STALE_FOLDERS_SHOWN: usize = 3;
+use crate::hint::Stale;
 
 #[derive(Debug, Serialize)]
 pub struct Found<T> {
@@ -22,7 +20,7 @@ pub struct Found<T> {
 
 #[derive(Debug, Serialize)]
 pub struct Remarks {
-    pub notes: Vec<Hint>,
+    pub notes: Vec<Remark>,
     /// The folders in scope whose copy may differ from the disk.
     pub stale: Vec<Stale>,
     /// How many documents in scope could not be searched. The notes say why.
@@ -35,22 +33,9 @@ fn is_zero(count: &u64) -> bool {
     *count == 0
 }
 
-impl Remarks {
-    pub fn all(&self) -> Vec<Hint> {
-        let mut all = self.notes.clone();
-        for Stale { folder, reason } in self.stale.iter().take(STALE_FOLDERS_SHOWN) {
-            all.push(format!("{folder} may be stale: {reason}").into());
-        }
-        if let rest @ 1.. = self.stale.len().saturating_sub(STALE_FOLDERS_SHOWN) {
-            all.push(CorpusHint::MoreStale(rest).into());
-        }
-        all
-    }
-}
-
 impl<T> Found<T> {
-    pub(super) fn noting(mut self, note: Option<impl Into<Hint>>) -> Self {
-        self.remarks.notes.extend(note.map(Into::into));
+    pub(super) fn noting(mut self, note: Option<Remark>) -> Self {
+        self.remarks.notes.extend(note);
         self
     }
 }
@@ -94,7 +79,11 @@ impl Reader {
         scope: &CorpusPath,
     ) -> Found<T> {
         let remarks = Remarks {
-            notes: folders.is_empty().then(|| self.no_folders_hint()).into_iter().collect(),
+            notes: folders
+                .is_empty()
+                .then(|| Remark::NoFolders(self.no_folders_hint()))
+                .into_iter()
+                .collect(),
             stale: self.stale(folders, scope).await,
             unsearched: 0,
             database: self.database.label().to_owned(),
@@ -117,8 +106,8 @@ impl Limit {
         if self.0 == 0 { usize::MAX } else { self.0 as usize + 1 }
     }
 
-    pub(super) fn note(self, completion: Completion) -> Option<CorpusHint> {
-        (completion.stopped_by == Some(Stop::Limit)).then_some(CorpusHint::StoppedAtLimit(self.0))
+    pub(super) fn note(self, completion: Completion) -> Option<Remark> {
+        (completion.stopped_by == Some(Stop::Limit)).then_some(Remark::StoppedAtLimit(self.0))
     }
 }
 

@@ -6,11 +6,13 @@ use std::sync::LazyLock;
 use tokio_postgres::types::Type;
 use unicode_normalization::UnicodeNormalization;
 
-use super::answer::{Completion, Found, Limit, Stop};
+use super::answer::{Completion, Found, Stop};
 use super::brief::BRIEF_BYTES;
-use super::hits::{Block, Finder, Receiver, has_match};
+use super::hits::{Block, Finder, Hit, Receiver, has_match};
+use super::matching::{Matching, Show};
 use super::near_words::words_of;
 use super::pattern::Pattern;
+use super::remark::Remark;
 use super::unsearched::Unsearched;
 use super::wrapped::Wrapped;
 use crate::corpus::globs::FileFilter;
@@ -18,29 +20,10 @@ use crate::corpus::index::Literals;
 use crate::corpus::{CorpusPath, Reader, sql};
 use crate::error::{Error, ErrorCode, Result};
 use crate::hint::CorpusHint;
-use crate::hint::Hint;
 
 const MAX_CONTEXT_LINES: usize = 10_000;
 
-#[derive(Clone, Debug)]
-pub struct Matching<'a> {
-    pub pattern: Pattern,
-    pub prefix: CorpusPath,
-    pub globs: &'a [String],
-    pub show: Show,
-    /// Counts matching lines, or files where only those are shown.
-    pub limit: Limit,
-    /// The most characters to show of a line. Zero means all.
-    pub max_columns: usize,
-    /// Whether to stop at the size of a first look.
-    pub is_brief: bool,
-}
-
 impl Matching<'_> {
-    pub(super) fn needs_whole_files(&self) -> bool {
-        self.pattern.multiline || self.show.has_context()
-    }
-
     /// Fetches what may match, and what `wrapped` may find, in one pass over the signatures.
     fn statement(&self, literals: &Literals, wrapped: Option<&Wrapped>) -> String {
         let statement = match self.needs_whole_files() {
@@ -53,37 +36,6 @@ impl Matching<'_> {
             _ => literals.fill_in(statement),
         }
         .replace("{file_test}", "true")
-    }
-}
-
-/// What grep shows of each match.
-#[derive(Clone, Copy, Debug, Eq, PartialEq)]
-#[non_exhaustive]
-pub enum Show {
-    /// The line, and others around it.
-    Lines {
-        /// How many above it.
-        before: usize,
-        /// How many below it.
-        after: usize,
-    },
-    /// The whole section that holds it.
-    Sections,
-    /// Only the file's path.
-    Files,
-    /// How many lines of the file match.
-    Counts,
-}
-
-impl Default for Show {
-    fn default() -> Self {
-        Self::Lines { before: 0, after: 0 }
-    }
-}
-
-impl Show {
-    pub(super) fn has_context(self) -> bool {
-        !matches!(self, Self::Lines { before: 0, after: 0 } | Self::Files | Self::Counts)
     }
 }
 
@@ -119,7 +71,7 @@ impl Reader {
         let try_caseless = !pattern.ignore_case && literals != Literals::Unknown;
         let mut caseless_path: Option<String> = None;
         let mut bytes = 0;
-        let mut receive = |hit: &super::Hit<'_>| {
+        let mut receive = |hit: &Hit<'_>| {
             bytes += if request.is_brief { hit.to_string().len() + 1 } else { 0 };
             if bytes > BRIEF_BYTES { ControlFlow::Break(()) } else { receiver(hit) }
         };
@@ -139,11 +91,8 @@ impl Reader {
             if let Some(wrapped) = &mut wrapped {
                 wrapped.look(&matcher, path, first_line, text);
             }
-            if try_caseless
-                && finder.out.taken == 0
-                && caseless_path.is_none()
-                && caseless.as_ref().is_some_and(|matcher| has_match(matcher, text))
-            {
+            let needs_example = try_caseless && finder.out.taken == 0 && caseless_path.is_none();
+            if needs_example && caseless.as_ref().is_some_and(|matcher| has_match(matcher, text)) {
                 caseless_path = Some(path.to_owned());
             }
         }
@@ -152,22 +101,20 @@ impl Reader {
         let completion = finder.out.stopped_by.into();
         let mut answer = self.found(completion, &rows.folders, prefix).await;
         let (is_miss, wrapped) = (finder.out.taken == 0, wrapped.and_then(Wrapped::note));
-        let mut notes = Vec::from_iter(limit.note(completion).map(Hint::from));
+        let mut notes = Vec::from_iter(limit.note(completion));
         if is_miss && wrapped.is_none() && !rows.folders.is_empty() {
             if !searched && !unsearched.lies_below(prefix) {
                 self.check_exists(prefix, &rows.folders).await?;
             }
             notes.push(match caseless_path {
-                Some(path) => CorpusHint::MatchesCaseless(path).into(),
+                Some(path) => Remark::MatchesCaseless { path },
                 None => self.advice(request).await?,
             });
         }
-        notes.extend(wrapped.into_iter().chain(finder.notes()).map(Hint::from));
+        notes.extend(wrapped.into_iter().chain(finder.notes()));
         if bytes > BRIEF_BYTES {
             answer.result = Some(Stop::Limit).into();
-            notes.push(
-                "incomplete: a first look stops here, and there is more; narrow it down".into(),
-            );
+            notes.push(Remark::BriefStopped);
         }
         // First, since they may be the whole reason for a miss.
         unsearched.disclose(is_miss, &mut answer.result, &mut answer.remarks);
@@ -187,22 +134,24 @@ impl Reader {
         Ok(rows.iter().any(|row| row.at(0).is_ok_and(|text| has_match(&matcher, text))))
     }
 
-    async fn advice(&self, Matching { pattern, prefix, globs, .. }: &Matching<'_>) -> Result<Hint> {
+    async fn advice(
+        &self,
+        Matching { pattern, prefix, globs, .. }: &Matching<'_>,
+    ) -> Result<Remark> {
         if !pattern.fixed && pattern.text.contains(r"\|") {
-            return Ok(r"no match; `\|` is a literal bar here, and `a|b` means either".into());
+            return Ok(Remark::EscapedBar);
         }
-        if pattern.text.nfc().ne(pattern.text.nfd())
-            && self.matches_respelled(pattern, prefix).await?
-        {
-            return Ok(CorpusHint::AccentsApart.into());
+        let has_accents = pattern.text.nfc().ne(pattern.text.nfd());
+        if has_accents && self.matches_respelled(pattern, prefix).await? {
+            return Ok(Remark::OtherNormalization);
         }
         let near = self.near_words(&words_of(&pattern.text), prefix).await?;
         Ok(if !near.is_empty() {
-            format!("no match; near words: {}", near.join(", ")).into()
+            Remark::NearWords(near)
         } else if !globs.is_empty() {
-            CorpusHint::NoMatchInGlobs.into()
+            Remark::NoMatchInGlobs
         } else {
-            CorpusHint::NoMatch.into()
+            Remark::NoMatch
         })
     }
 }

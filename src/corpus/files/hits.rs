@@ -14,9 +14,9 @@ use serde::Serialize;
 
 use super::answer::{Limit, Stop};
 use super::brief::BRIEF_COLUMNS;
-use super::grep::{Matching, Show};
+use super::matching::{Matching, Show};
+use super::remark::Remark;
 use crate::corpus::text::{Heading, Markup, page_of, section, window, without_bom};
-use crate::hint::CorpusHint;
 
 /// What stands for a section on each side of a match in a file that has no headings.
 const PLAIN_SECTION_LINES: usize = 5;
@@ -161,9 +161,9 @@ impl<'a> Finder<'a> {
     }
 
     /// Where what was shown falls short of what was asked for.
-    pub fn notes(self) -> impl Iterator<Item = CorpusHint> {
-        let cut = (self.out.cut_lines > 0).then_some(CorpusHint::LinesCut(self.out.cut_lines));
-        cut.into_iter().chain(self.sectionless.map(CorpusHint::OnlyContext))
+    pub fn notes(self) -> impl Iterator<Item = Remark> {
+        let cut = (self.out.cut_lines > 0).then_some(Remark::LinesCut(self.out.cut_lines));
+        cut.into_iter().chain(self.sectionless.map(|path| Remark::OnlyContext { path }))
     }
 
     fn look_in(&mut self, text: &str) {

@@ -7,6 +7,7 @@ use tokio_postgres::types::{Json, Type};
 
 use super::answer::{Found, Limit, Listing, Stop};
 use super::brief::abridge;
+use super::remark::Remark;
 use super::unsearched::Unsearched;
 use crate::corpus::folders::Folder;
 use crate::corpus::globs::FileFilter;
@@ -14,7 +15,6 @@ use crate::corpus::path::{MAX_PATH_BYTES, file_name, is_under};
 use crate::corpus::text::Heading;
 use crate::corpus::{CorpusPath, Reader, sql};
 use crate::error::Result;
-use crate::hint::CorpusHint;
 use crate::text::count;
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize)]
@@ -170,7 +170,7 @@ impl Reader {
         let mut note = None;
         if entries.is_empty() && !unsearched.lies_below(prefix) {
             self.check_exists(prefix, &rows.folders).await?;
-            note = Some("no file matches; `*` stays within one name, and `**/` spans directories");
+            note = Some(Remark::NoFileMatches);
         }
         let mut answer = self.listing(entries, limit, &rows.folders, prefix).await.noting(note);
         unsearched.disclose(false, &mut answer.result.completion, &mut answer.remarks);
@@ -201,7 +201,7 @@ impl Reader {
         let mut note = None;
         if items.is_empty() {
             self.check_exists(prefix, &rows.folders).await?;
-            note = Some(CorpusHint::NoHeadings);
+            note = Some(Remark::NoHeadings);
         }
         let ranks = is_brief.then_some(ranks);
         Ok(self.abridged(items, ranks, limit, &rows.folders, prefix).await.noting(note))
@@ -220,10 +220,7 @@ impl Reader {
         let mut answer = self.listing(items, limit, folders, scope).await;
         if dropped > 0 {
             answer.result.completion = Some(Stop::Limit).into();
-            let note = format!(
-                "a first look, without {dropped} more lines; name a path to see more of it"
-            );
-            answer.remarks.notes.push(note.into());
+            answer.remarks.notes.push(Remark::BriefOmitted { lines: dropped });
         }
         answer
     }

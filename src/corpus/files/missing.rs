@@ -1,14 +1,17 @@
 //! A path that is not there: why, and what was probably meant.
 
+use std::collections::BTreeSet;
+
 use tokio_postgres::types::Type;
 
 use crate::corpus::extract::format_of;
 use crate::corpus::folders::Folder;
 use crate::corpus::path::{composed, file_name, is_under};
-use crate::corpus::scan::Reason;
+use crate::corpus::skipped::Reason;
 use crate::corpus::{CorpusPath, Reader, sql};
 use crate::error::{Error, ErrorCode, Result};
 use crate::hint::{CorpusHint, Hint};
+use crate::text::nearest;
 
 impl Reader {
     /// `text` as the corpus spells it, which may be with its accents composed or apart.
@@ -52,9 +55,7 @@ impl Reader {
     async fn explain_absence(&self, path: &CorpusPath) -> Result<Error> {
         let wanted = path.as_str();
         let mut rows = self.rows(sql!("known_paths"), &[(&wanted, Type::TEXT)]).await?;
-        let mut nearest = Nearest { wanted, best: None };
-        rows.folders.iter().for_each(|folder| nearest.consider(&folder.name));
-        let mut previous = String::new();
+        let mut paths = BTreeSet::from_iter(rows.folders.iter().map(|folder| folder.name.clone()));
         while let Some(row) = rows.next().await? {
             if let Some(reason) = row.get::<Option<&str>>("reason")?.and_then(Reason::from_slug) {
                 return Ok(Error::new(
@@ -68,43 +69,26 @@ impl Reader {
             }
             let known: &str = row.get("path")?;
             let directories = known.match_indices('/').map(|(end, _)| &known[..end]);
-            // Rows mostly come grouped by directory, so this skips nearly all repeats.
-            directories.filter(|it| !is_under(&previous, it)).for_each(|it| nearest.consider(it));
-            nearest.consider(known);
-            known.clone_into(&mut previous);
+            paths.extend(directories.chain([known]).map(str::to_owned));
         }
 
-        let best = nearest.best.map(|(_, best)| best);
-        if wanted.is_empty() || best.as_deref() == Some(wanted) {
+        if wanted.is_empty() || paths.contains(wanted) {
             return Ok(Error::new(ErrorCode::BadData, format!("{path}/ is a directory"))
                 .with_hint(CorpusHint::ListDirectory(wanted.to_owned(), self.database.named())));
         }
-        let hint = best
-            .map_or_else(|| self.no_folders_hint(), |best| format!("did you mean {best}?").into());
-        let error =
-            Error::new(ErrorCode::NotFound, format!("no such path: {path}")).with_hint(hint);
-        let remarks = self.stale(&rows.folders, path).await;
-        Ok(remarks.iter().fold(error, |error, stale| {
-            error.with_detail(format!("{} may be stale: {}", stale.folder, stale.reason))
-        }))
+        let hint = if paths.is_empty() {
+            self.no_folders_hint()
+        } else {
+            let stale = self.stale(&rows.folders, path).await;
+            CorpusHint::NoSuchPath { nearest: nearest_path(wanted, &paths), stale }.into()
+        };
+        Ok(Error::new(ErrorCode::NotFound, format!("no such path: {path}")).with_hint(hint))
     }
 }
 
-struct Nearest<'a> {
-    wanted: &'a str,
-    best: Option<((usize, usize), String)>,
-}
-
-impl Nearest<'_> {
-    /// The name counts first: a wrong or missing directory is the commoner slip, and the longer edit.
-    fn consider(&mut self, known: &str) {
-        let by_name = strsim::levenshtein(file_name(self.wanted), file_name(known));
-        if self.best.as_ref().is_some_and(|((best, _), _)| by_name > *best) {
-            return;
-        }
-        let candidate = ((by_name, strsim::levenshtein(self.wanted, known)), known.to_owned());
-        if self.best.as_ref().is_none_or(|best| candidate < *best) {
-            self.best = Some(candidate);
-        }
-    }
+/// The name counts first: a wrong or missing directory is the commoner slip, and the longer edit.
+fn nearest_path(wanted: &str, paths: &BTreeSet<String>) -> Option<String> {
+    let by_name = *nearest(file_name(wanted), paths, |path| file_name(path), 1).first()?;
+    let namesakes = paths.iter().filter(|path| file_name(path) == file_name(by_name));
+    Some(nearest(wanted, namesakes, |path| path, 1).pop().unwrap_or(by_name).clone())
 }

@@ -13,6 +13,8 @@ use crate::error::Result;
 
 const MAX_WORDS: usize = 3;
 const MAX_SUGGESTIONS: usize = 5;
+/// Two slips make most shorter words into other words.
+const LONG_WORD_BYTES: usize = 8;
 const WORD_BYTES: std::ops::RangeInclusive<usize> = 4..=40;
 
 /// The plain words of a regex. Two with a space between count also as one, which finds them run together.
@@ -58,7 +60,8 @@ impl Reader {
         for word in words.iter().filter(|word| !counts.contains_key(*word)) {
             for (candidate, &count) in &counts {
                 let distance = strsim::osa_distance(word, candidate);
-                if distance <= if word.len() < 8 || candidate.contains(' ') { 1 } else { 2 } {
+                let allows_two_slips = word.len() >= LONG_WORD_BYTES && !candidate.contains(' ');
+                if distance <= 1 + usize::from(allows_two_slips) {
                     near.push((distance, Reverse(count), candidate.clone()));
                 }
             }

@@ -9,8 +9,8 @@ use tokio_postgres::types::Type;
 
 use super::answer::Found;
 use super::listing::Kind;
+use super::remark::Remark;
 use crate::corpus::folders::{Folder, rfc3339};
-use crate::corpus::scan::page_list;
 use crate::corpus::text::{lines, page_of};
 use crate::corpus::{CorpusPath, Reader, sql};
 use crate::error::{Error, Result};
@@ -41,19 +41,14 @@ pub struct Text {
 
 impl Text {
     /// Says that the text is extracted, and from which pages.
-    fn provenance(&self) -> Option<String> {
-        let mut note = format!("text extracted from {}", self.extracted_from.as_ref()?);
-        if let (Some(first), Some(last)) = (self.page, page_of(&self.pages, self.end)) {
-            let shown = first as i32..=last as i32;
-            note +=
-                &format!(", {} of {}", page_list(&Vec::from_iter(shown.clone())), self.pages.len());
-            let textless = self.textless_pages.iter().copied().filter(|it| shown.contains(it));
-            if let textless @ [_, ..] = &Vec::from_iter(textless)[..] {
-                note +=
-                    &format!("; no text on {}, which may be blank or scanned", page_list(textless));
-            }
-        }
-        Some(note)
+    fn provenance(&self) -> Option<Remark> {
+        let format = self.extracted_from.clone()?;
+        let span = self.page.zip(page_of(&self.pages, self.end));
+        let shown: Vec<i32> =
+            span.map_or(Vec::new(), |(first, last)| (first as i32..=last as i32).collect());
+        let textless =
+            self.textless_pages.iter().copied().filter(|page| shown.contains(page)).collect();
+        Some(Remark::Extracted { format, total: self.pages.len(), textless, shown })
     }
 }
 
@@ -155,8 +150,8 @@ impl Reader {
                 .with_hint(CorpusHint::ReversedRange));
         }
         let (held, folders) = self.blocks(path, start, last).await?;
-        let length = format!("{path} has {}", count(held.line_count, "line"));
         if start > held.line_count.max(1) {
+            let length = format!("{path} has {}", count(held.line_count, "line"));
             return Err(Error::usage(format!("line {start} is past the end: {length}"))
                 .with_hint(format!("choose lines from 1 to {}", held.line_count.max(1))));
         }
@@ -169,7 +164,9 @@ impl Reader {
             }
             content.extend([line, "\n"]);
         }
-        let note = end.filter(|&end| end > held.line_count).map(|_| length);
+        let is_past_the_end = end.is_some_and(|end| end > held.line_count);
+        let note = is_past_the_end
+            .then(|| Remark::EndsAt { path: path.to_string(), lines: held.line_count });
         let text = Text { start, end: last.min(held.line_count), content, ..held };
         Ok(self.found_text(text, &folders).await.noting(note))
     }

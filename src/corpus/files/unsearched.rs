@@ -3,13 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::answer::{Completion, Remarks, Stop};
+use super::remark::Remark;
 use crate::corpus::CorpusPath;
 use crate::corpus::globs::FileFilter;
 use crate::corpus::reader::Rows;
-use crate::corpus::scan::{Reason, Tally};
+use crate::corpus::skipped::{Reason, Tally};
 use crate::error::Result;
-use crate::hint::CorpusHint;
-use crate::text::count;
 
 #[derive(Default)]
 pub struct Unsearched {
@@ -40,18 +39,12 @@ impl Unsearched {
 
     /// Most pages without text are blank, so they are brought up only after a miss.
     pub fn disclose(self, is_miss: bool, completion: &mut Completion, remarks: &mut Remarks) {
-        for (reason, paths) in self.refused {
-            let (documents, examples) = (count(paths.count, "document"), paths.to_string());
-            remarks.unsearched += paths.count;
-            remarks.notes.push(match reason {
-                Reason::Binary => CorpusHint::NotExtracted { documents, examples }.into(),
-                _ => format!("{documents} not searched ({reason}): {examples}").into(),
-            });
+        for (reason, documents) in self.refused {
+            remarks.unsearched += documents.count;
+            remarks.notes.push(Remark::NotSearched { reason, documents });
         }
         if is_miss && self.partial.count > 0 {
-            let documents = count(self.partial.count, "document");
-            let note = format!("some pages of {documents} have no text, and may be scans");
-            remarks.notes.push(format!("{note}: {}", self.partial).into());
+            remarks.notes.push(Remark::TextlessPages(self.partial));
         }
         if remarks.unsearched > 0 {
             *completion = completion.stopped_by.or(Some(Stop::Unsearched)).into();

@@ -6,8 +6,8 @@ use regex_syntax::ast::{self, Ast, ClassPerlKind, Visitor};
 
 use super::hits::has_match;
 use super::pattern::Pattern;
+use super::remark::Remark;
 use crate::corpus::index::Literals;
-use crate::hint::CorpusHint;
 
 pub struct Wrapped {
     /// The pattern across lines, with any white space for each of its spaces.
@@ -61,8 +61,8 @@ impl Wrapped {
         }
     }
 
-    pub fn note(self) -> Option<CorpusHint> {
-        Some(CorpusHint::Wrapped { files: self.files, first: self.first?, regex: self.loose.text })
+    pub fn note(self) -> Option<Remark> {
+        Some(Remark::Wrapped { files: self.files, first: self.first?, regex: self.loose.text })
     }
 }
 

@@ -8,8 +8,10 @@ use super::words::Analyzer;
 use crate::control::blocking;
 use crate::corpus::folders::Folder;
 use crate::corpus::path::document_id;
-use crate::corpus::writer::{begin_write, column};
-use crate::corpus::{Reader, sql};
+use crate::corpus::sql;
+use crate::corpus::transaction::{begin_write, column};
+use crate::corpus::visible::Visible;
+use crate::db::Context;
 use crate::db::read::Row;
 use crate::error::Result;
 
@@ -34,7 +36,7 @@ impl Backlog {
 
 /// Writes the word index of a folder. It needs no disk, and so no home.
 pub struct Indexer<'a> {
-    pub reader: &'a Reader,
+    pub context: Context<'a>,
     pub folder: &'a Folder,
 }
 
@@ -45,13 +47,13 @@ impl Indexer<'_> {
         let mut done = 0;
         while let blocks @ 1.. = self.step().await? {
             done += blocks;
-            self.reader.call.report(format!(
+            self.context.call.report(format!(
                 "{name}: indexing the words of {} files · {done} blocks done",
                 backlog.files
             ));
         }
         if done >= ANALYZE_AFTER {
-            self.reader.database.connection().await?.batch_execute(sql!("analyze")).await?;
+            self.context.database.connection().await?.batch_execute(sql!("analyze")).await?;
         }
         Ok(backlog)
     }
@@ -66,12 +68,13 @@ impl Indexer<'_> {
 
     async fn backlog(&self) -> Result<Backlog> {
         let name = [(&self.folder.name as _, Type::TEXT)];
-        Backlog::from_rows(&self.reader.rows(sql!("unindexed"), &name).await?.all().await?)
+        let statement = Visible::default().fill_in(sql!("unindexed"));
+        Backlog::from_rows(&self.context.ask("", &[(&statement, &name)]).await?.rows().await?)
     }
 
     /// Indexes a few blocks, and returns how many.
     pub async fn step(&self) -> Result<usize> {
-        let mut connection = self.reader.database.connection().await?;
+        let mut connection = self.context.database.connection().await?;
         let to = begin_write(&mut connection, self.folder).await?;
         let folder = (&self.folder.name as _, Type::TEXT);
         let wanted = [folder.clone(), (&INDEXED_BYTES as _, Type::INT4)];

@@ -4,27 +4,11 @@ use std::io;
 
 use encoding_rs::{Encoding, UTF_8};
 
-use super::report::Reason;
-use crate::corpus::extract::{Extracted, Extractor, MAX_DOCUMENT_BYTES};
+use crate::corpus::extract::{Extracted, Extractor};
+use crate::corpus::rules::Reading;
+use crate::corpus::skipped::{MAX_FILE_BYTES, Reason};
 use crate::corpus::text::without_bom;
 use crate::text::decode;
-
-pub const MAX_FILE_BYTES: u64 = 32_000_000;
-
-/// What decides, besides a file's bytes, what is stored of it.
-#[derive(Clone, Copy, Debug)]
-pub struct Reading {
-    pub allow_secret: bool,
-    pub encoding: Option<&'static Encoding>,
-    /// The format to extract it from.
-    pub format: Option<&'static str>,
-}
-
-impl Reading {
-    pub fn max_bytes(self) -> u64 {
-        if self.format.is_some() { MAX_DOCUMENT_BYTES } else { MAX_FILE_BYTES }
-    }
-}
 
 #[derive(Debug, Default)]
 pub struct Content {
@@ -88,8 +72,8 @@ fn is_private_key(text: &str) -> bool {
     let text = without_bom(text).trim_start();
     let head = &text[..text.floor_char_boundary(500)];
     let first_line = head.lines().next().unwrap_or_default();
-    (first_line.starts_with("-----BEGIN ") && first_line.contains("PRIVATE KEY"))
-        || (head.starts_with('{')
-            && head.contains("\"private_key\"")
-            && head.contains("-----BEGIN "))
+    let is_pem_key = first_line.starts_with("-----BEGIN ") && first_line.contains("PRIVATE KEY");
+    let is_service_account =
+        head.starts_with('{') && head.contains("\"private_key\"") && head.contains("-----BEGIN ");
+    is_pem_key || is_service_account
 }

@@ -12,10 +12,11 @@ use rustix::fs::OFlags;
 use sha2::{Digest, Sha256};
 use twox_hash::XxHash3_64;
 
-use super::content::{Content, Reading, is_binary};
-use super::report::Reason;
+use super::content::{Content, is_binary};
 use crate::corpus::extract::{EDITION, Extractor, format_of};
 use crate::corpus::index::signature;
+use crate::corpus::rules::Reading;
+use crate::corpus::skipped::Reason;
 use crate::corpus::text::{self, Description};
 
 /// How much is read of a file that is too large, to tell text from a disk image.
@@ -71,8 +72,9 @@ pub fn stamp(file: &Metadata, reading: Reading) -> i64 {
     let facts = [size, inode, file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()];
     let facts = facts.map(i64::to_le_bytes);
     let stated = reading.encoding.map_or(0, |it| XxHash3_64::oneshot(it.name().as_bytes()) << 1);
-    let seed =
-        (stated | u64::from(reading.allow_secret)) ^ reading.format.map_or(0, |_| EDITION << 1);
+    let edition = reading.format.map_or(0, |_| EDITION << 1);
+    let seed = (stated | u64::from(reading.allow_secret)) ^ edition;
+    // The low bit keeps it from being `UNSETTLED`.
     XxHash3_64::oneshot_with_seed(seed, facts.as_flattened()) as i64 | 1
 }
 
@@ -96,7 +98,8 @@ pub fn load(
     let document = content.map(|content| Document::new(&path, &bytes, &metadata, content));
     let document = document.map_err(|reason| {
         let is_document = format_of(&path).is_some() || bytes.starts_with(b"%PDF-");
-        Refusal { reason, has_text: is_document || reason != Reason::Secret && !is_binary(&bytes) }
+        let is_text = reason != Reason::Secret && !is_binary(&bytes);
+        Refusal { reason, has_text: is_document || is_text }
     });
     Ok(Loaded { path, stamp, document })
 }
@@ -120,7 +123,8 @@ fn read_at_rest(file: &mut File, reading: Reading) -> io::Result<(Vec<u8>, Metad
             sleep(TICK);
             continue;
         }
-        let unsettled = recent || (before.ctime_nsec() == 0 && is_recent(&before, COARSE_TICK));
+        let has_coarse_clock = before.ctime_nsec() == 0;
+        let unsettled = recent || (has_coarse_clock && is_recent(&before, COARSE_TICK));
         let is_too_large = before.len() > reading.max_bytes();
         let most = if is_too_large { HEAD_BYTES } else { reading.max_bytes() };
         bytes.clear();

@@ -4,7 +4,6 @@ mod content;
 mod document;
 mod plan;
 mod report;
-mod rules;
 mod scope;
 mod store;
 mod walk;
@@ -18,19 +17,17 @@ use tokio::sync::mpsc;
 use tokio::task::spawn_blocking;
 use tokio_postgres::types::Type;
 
-#[cfg(feature = "extract")]
-pub use content::MAX_FILE_BYTES;
-pub use report::{Reason, ScanReport, Tally, page_list};
-pub use rules::Rules;
+pub use report::ScanReport;
 pub use scope::Scope;
 pub use walk::{CHECKED_ENTRIES, fingerprint_on_disk};
 
 use self::document::{Loaded, UNSETTLED};
-use self::plan::{Ending, Plan};
+use self::plan::{Finished, Plan};
 use self::walk::Walk;
 use super::extract::Extractor;
 use super::folders::Folder;
 use super::index::Indexer;
+use super::text::page_list;
 use super::{Writer, sql};
 use crate::error::{Error, ErrorCode, Result};
 use crate::hint::CorpusHint;
@@ -70,30 +67,31 @@ impl Writer {
 
     async fn scan_folder(&self, name: &str) -> Result<ScanReport> {
         self.report(format!("{name}: waiting for another scan to end"));
-        let turn = self.owner.take_turn(name).await?;
-        self.scan_and_index(name, turn).await
+        let lock = self.owner.lock_for_scan(name).await?;
+        self.scan_and_index(name, lock).await
     }
 
-    pub(super) async fn scan_and_index(&self, name: &str, turn: File) -> Result<ScanReport> {
-        let report = self.scan_in_turn(name, Scope::Everything, turn).await?;
-        let indexer = Indexer { reader: &self.reader, folder: &self.reader.folder(name).await? };
+    pub(super) async fn scan_and_index(&self, name: &str, lock: File) -> Result<ScanReport> {
+        let report = self.scan_locked(name, Scope::Everything, lock).await?;
+        let indexer =
+            Indexer { context: self.reader.context(), folder: &self.reader.folder(name).await? };
         Ok(ScanReport { unindexed_files: indexer.finish_if_quick().await?, ..report })
     }
 
-    pub(super) async fn scan_in_turn(
+    pub(super) async fn scan_locked(
         &self,
         name: &str,
         scope: Scope,
-        _turn: File,
+        _lock: File,
     ) -> Result<ScanReport> {
         let started = Instant::now();
         let folder = self.reader.folder(name).await?;
         folder.check_owner(&self.owner)?;
         // Only a look at everything can show that a fault is over.
-        let sound =
+        let is_healthy =
             folder.last_error.is_none() && folder.last_good_scan.is_some() && !folder.is_changing;
         let home = fs::canonicalize(self.owner.home.path()).unwrap_or_default();
-        let walk = Walk::of(&folder, if sound { scope } else { Scope::Everything }, home)?;
+        let walk = Walk::of(&folder, if is_healthy { scope } else { Scope::Everything }, home)?;
         match self.synchronize(&folder, Arc::new(walk)).await {
             Ok(report) => Ok(ScanReport {
                 database: self.database().label().to_owned(),
@@ -105,7 +103,7 @@ impl Writer {
             Err(error) => {
                 // If the database is what failed, the caller's error says more than this one would.
                 let _ = self.record_failure(&folder, &error.to_string()).await;
-                Err(self.with_way_out(error, &folder))
+                Err(self.with_recovery_hint(error, &folder))
             }
         }
     }
@@ -122,7 +120,7 @@ impl Writer {
         if replaced && walk.scope != Scope::Everything {
             return Err(Error::new(ErrorCode::Io, format!("{} was replaced", folder.root)));
         }
-        if plan.root_is_a_stand_in(last_identity) {
+        if plan.root_looks_unmounted(last_identity) {
             let message = format!(
                 "{} looks unmounted: it is another directory, with none of the stored files",
                 folder.root
@@ -162,7 +160,7 @@ impl Writer {
         reading.await?;
 
         walk.check_root(&plan.found.root_identity)?;
-        let Ending { found, gone } = plan.finish();
+        let Finished { found, gone } = plan.finish();
         let gone: Vec<_> = gone.iter().map(|path| format!("{}/{path}", folder.name)).collect();
         // With the last batch, so that a renamed file is never in both places or in neither.
         if !(last.is_empty() && gone.is_empty()) {
@@ -212,7 +210,7 @@ impl Writer {
             .await?)
     }
 
-    fn with_way_out(&self, error: Error, folder: &Folder) -> Error {
+    fn with_recovery_hint(&self, error: Error, folder: &Folder) -> Error {
         if error.code() != ErrorCode::Io {
             return error;
         }
@@ -243,7 +241,7 @@ fn read_in_batches(
             let loaded = document::load(
                 &walk.root.join(&path),
                 format!("{folder}/{path}"),
-                walk.judge.reading(&path),
+                walk.filter.reading(&path),
                 extractor,
             );
             if let Ok(Loaded { document: Ok(document), .. }) = &loaded {

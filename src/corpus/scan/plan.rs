@@ -15,7 +15,7 @@ pub struct Plan {
     unconfirmed: HashMap<String, Known>,
 }
 
-pub struct Ending {
+pub struct Finished {
     pub found: Found,
     pub gone: Vec<String>,
 }
@@ -27,7 +27,7 @@ impl Plan {
 
     /// Whether the root is another directory than last time and holds none of the stored files,
     /// as a mount point does when its disk is away.
-    pub fn root_is_a_stand_in(&self, last_identity: Option<&str>) -> bool {
+    pub fn root_looks_unmounted(&self, last_identity: Option<&str>) -> bool {
         last_identity.is_some_and(|last| last != self.found.root_identity)
             && !self.unconfirmed.is_empty()
             && !self.found.files.iter().any(|(path, _)| self.unconfirmed.contains_key(path))
@@ -69,14 +69,14 @@ impl Plan {
 
     /// Accounts for a file that was read anew.
     pub fn confirm(&mut self, path: &str, is_stored: bool) {
-        if self.unconfirmed.remove(path).is_some_and(|known| known.refusal.is_none()) && !is_stored
-        {
+        let was_stored = self.unconfirmed.remove(path).is_some_and(|known| known.refusal.is_none());
+        if was_stored && !is_stored {
             self.found.report.removed += 1;
         }
     }
 
     /// What is still unaccounted for is gone, unless the place where it was could not be read.
-    pub fn finish(mut self) -> Ending {
+    pub fn finish(mut self) -> Finished {
         let unreadable: HashMap<&str, &str> =
             self.found.unreadable.iter().map(|(path, cause)| (&**path, &**cause)).collect();
         let (mut gone, mut kept, mut first) = (Vec::new(), 0, None);
@@ -97,7 +97,7 @@ impl Plan {
         self.found.report.warning = first.map(|(path, cause)| {
             format!("kept the old copy of {}: cannot read {path}: {cause}", count(kept, "file"))
         });
-        Ending { found: self.found, gone }
+        Finished { found: self.found, gone }
     }
 }
 

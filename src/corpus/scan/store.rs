@@ -6,11 +6,11 @@ use tokio_postgres::Transaction;
 use tokio_postgres::types::{Json, Type};
 
 use super::document::{Block, Document, Loaded, Refusal};
-use super::report::Reason;
 use crate::corpus::folders::Folder;
 use crate::corpus::index::NAME_LINE;
 use crate::corpus::path::document_id;
-use crate::corpus::writer::{begin_write, column};
+use crate::corpus::skipped::Reason;
+use crate::corpus::transaction::{begin_write, column};
 use crate::corpus::{Writer, sql};
 use crate::error::Result;
 

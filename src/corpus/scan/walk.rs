@@ -10,10 +10,11 @@ use twox_hash::XxHash3_64;
 
 use super::Scope;
 use super::document::stamp;
-use super::report::{Reason, ScanReport};
-use super::rules::{Judge, Mention, Standing};
+use super::report::ScanReport;
 use crate::corpus::folders::Folder;
 use crate::corpus::path::MAX_PATH_BYTES;
+use crate::corpus::rules::{Filter, IgnoreMatch, Visit};
+use crate::corpus::skipped::Reason;
 use crate::error::{IoContext, Result};
 
 const MAX_DEPTH: usize = 64;
@@ -41,7 +42,7 @@ pub struct Walk {
     pub root: PathBuf,
     /// What the folder's name and its slash add to each path.
     pub name_bytes: usize,
-    pub judge: Judge,
+    pub filter: Filter,
     pub scope: Scope,
     /// Our own state, which must be neither copied nor watched if it lies inside the root.
     pub home: PathBuf,
@@ -51,7 +52,7 @@ pub struct Walk {
 
 struct Directory {
     relative: String,
-    standing: Standing,
+    visit: Visit,
     device: u64,
 }
 
@@ -69,7 +70,7 @@ impl Walk {
         Ok(Self {
             root,
             name_bytes,
-            judge: folder.rules.compile()?,
+            filter: folder.rules.compile()?,
             scope,
             home,
             max_entries: usize::MAX,
@@ -83,8 +84,7 @@ impl Walk {
         ignores.hidden(false).add_custom_ignore_filename(".rgignore").current_dir(&self.root);
         let mut ignores = ignores.build_matchers().swap_remove(0);
 
-        let top =
-            Directory { relative: String::new(), standing: Standing::Ordinary, device: root.dev() };
+        let top = Directory { relative: String::new(), visit: Visit::Ordinary, device: root.dev() };
         let mut pending = vec![top];
         while let Some(directory) = pending.pop() {
             match self.list(&directory, &mut ignores, &mut pending, &mut found) {
@@ -129,22 +129,22 @@ impl Walk {
             if !self.scope.touches(&relative) {
                 continue;
             }
-            if name.to_str().is_none_or(|name| name.contains(char::is_control))
-                || self.name_bytes + relative.len() > MAX_PATH_BYTES
-                || relative.split('/').count() > MAX_DEPTH
-            {
+            let is_plain_text = name.to_str().is_some_and(|name| !name.contains(char::is_control));
+            let is_too_long = self.name_bytes + relative.len() > MAX_PATH_BYTES;
+            let is_too_deep = relative.split('/').count() > MAX_DEPTH;
+            if !is_plain_text || is_too_long || is_too_deep {
                 found.report.skip(Reason::BadPath, &relative);
                 continue;
             }
-            match self.examine(&entry, &relative, directory.standing, ignores) {
-                Ok(Verdict::File(stamp)) => found.files.push((relative, stamp)),
-                Ok(Verdict::Directory { standing, device }) => {
+            match self.examine(&entry, &relative, directory.visit, ignores) {
+                Ok(Examined::File(stamp)) => found.files.push((relative, stamp)),
+                Ok(Examined::Directory { visit, device }) => {
                     if device != directory.device {
                         found.mounts.push(relative.clone());
                     }
-                    pending.push(Directory { relative, standing, device });
+                    pending.push(Directory { relative, visit, device });
                 }
-                Ok(Verdict::Skip(reason)) => {
+                Ok(Examined::Skip(reason)) => {
                     found.report.skip(reason, &relative);
                     if entry.file_type()?.is_dir() {
                         found.left_out.push(relative);
@@ -160,34 +160,34 @@ impl Walk {
         &self,
         entry: &DirEntry,
         relative: &str,
-        parent: Standing,
+        parent: Visit,
         ignores: &mut IncrementalIgnore,
-    ) -> io::Result<Verdict> {
+    ) -> io::Result<Examined> {
         let kind = entry.file_type()?;
-        let mention = match ignores.matched(relative, kind.is_dir()) {
-            matched if matched.is_ignore() => Mention::Ignored,
-            matched if matched.is_whitelist() => Mention::Allowed,
-            _ => Mention::None,
+        let ignored = match ignores.matched(relative, kind.is_dir()) {
+            matched if matched.is_ignore() => IgnoreMatch::Ignored,
+            matched if matched.is_whitelist() => IgnoreMatch::Whitelisted,
+            _ => IgnoreMatch::None,
         };
         // In a worktree or a submodule it is a file. A tree refuses both, so `pull` would fail.
         if entry.file_name().eq_ignore_ascii_case(".git") {
-            return Ok(Verdict::Skip(Reason::Hidden));
+            return Ok(Examined::Skip(Reason::Hidden));
         }
         if kind.is_dir() {
             let location = entry.path();
             if location == self.home {
-                return Ok(Verdict::Skip(Reason::Hidden));
+                return Ok(Examined::Skip(Reason::Hidden));
             }
-            return Ok(match self.judge.directory(relative, &location, parent, mention) {
-                Ok(standing) => Verdict::Directory { standing, device: entry.metadata()?.dev() },
-                Err(reason) => Verdict::Skip(reason),
+            return Ok(match self.filter.directory(relative, &location, parent, ignored) {
+                Ok(visit) => Examined::Directory { visit, device: entry.metadata()?.dev() },
+                Err(reason) => Examined::Skip(reason),
             });
         }
-        Ok(match self.judge.file(relative, parent, mention) {
-            Err(reason) => Verdict::Skip(reason),
-            Ok(()) if kind.is_symlink() => Verdict::Skip(self.link_kind(&entry.path())),
-            Ok(()) if !kind.is_file() => Verdict::Skip(Reason::Special),
-            Ok(()) => Verdict::File(stamp(&entry.metadata()?, self.judge.reading(relative))),
+        Ok(match self.filter.file(relative, parent, ignored) {
+            Err(reason) => Examined::Skip(reason),
+            Ok(()) if kind.is_symlink() => Examined::Skip(self.link_kind(&entry.path())),
+            Ok(()) if !kind.is_file() => Examined::Skip(Reason::Special),
+            Ok(()) => Examined::File(stamp(&entry.metadata()?, self.filter.reading(relative))),
         })
     }
 
@@ -200,9 +200,9 @@ impl Walk {
     }
 }
 
-enum Verdict {
+enum Examined {
     File(i64),
-    Directory { standing: Standing, device: u64 },
+    Directory { visit: Visit, device: u64 },
     Skip(Reason),
 }
 

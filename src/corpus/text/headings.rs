@@ -5,7 +5,8 @@ use std::ops::Range;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use serde::{Deserialize, Serialize};
 
-use super::{label, lines, meta};
+use super::lines::{label, lines};
+use super::meta;
 use crate::corpus::path::file_name;
 
 /// The Markdown parser holds a tree many times the size of its input. Larger files count as plain text.

@@ -5,8 +5,10 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep, timeout_at};
 
+use super::log::{Event, FaultLog, Log};
+use super::state::FolderState;
 use super::watch::Watch;
-use super::{Complaint, Pulse, Tracker};
+use crate::corpus::Writer;
 use crate::corpus::folders::Folder;
 use crate::corpus::index::Indexer;
 use crate::corpus::scan::Scope;
@@ -18,31 +20,42 @@ const SETTLE: Duration = Duration::from_millis(100);
 const RETRY: Duration = Duration::from_secs(1);
 
 pub struct Follower {
-    tracker: Tracker,
+    writer: Writer,
+    /// The time between scans of everything.
+    interval: Duration,
+    log: Log,
     folder: Folder,
     watch: Watch,
-    pulse: Arc<Pulse>,
-    scan_fault: Complaint,
-    watch_fault: Complaint,
+    state: Arc<FolderState>,
+    scan_fault: FaultLog,
+    watch_fault: FaultLog,
 }
 
 impl Follower {
-    pub fn new(tracker: &Tracker, folder: &Folder, pulse: Arc<Pulse>) -> Self {
+    pub fn new(
+        writer: Writer,
+        interval: Duration,
+        log: Log,
+        folder: &Folder,
+        state: Arc<FolderState>,
+    ) -> Self {
         Self {
-            tracker: tracker.clone(),
+            writer,
+            interval,
+            log,
             folder: folder.clone(),
-            watch: Watch::new(folder.root.as_ref(), Arc::clone(&pulse)),
-            pulse,
-            scan_fault: Complaint::new(tracker.log),
-            watch_fault: Complaint::new(tracker.log),
+            watch: Watch::new(folder.root.as_ref(), Arc::clone(&state)),
+            state,
+            scan_fault: FaultLog::new(Some(&folder.name), log),
+            watch_fault: FaultLog::new(Some(&folder.name), log),
         }
     }
 
     pub async fn run(mut self) {
         loop {
             let Err(error) = self.follow().await;
-            self.pulse.set_following(false);
-            self.scan_fault.raise(format_args!("{}: {error}", self.folder.name));
+            self.state.set_following(false);
+            self.scan_fault.raise(error.to_string());
             self.watch.reset();
             sleep(RETRY).await;
         }
@@ -53,9 +66,10 @@ impl Follower {
             let started = Instant::now();
             let is_watched = self.scan(Scope::Everything).await?;
             let pause = if is_watched {
-                self.tracker.interval
+                self.interval
             } else {
-                self.tracker.interval.min(RETRY.max(4 * started.elapsed()))
+                // Polling then takes at most a fifth of the time.
+                self.interval.min(RETRY.max(4 * started.elapsed()))
             };
             let rescan_at = Instant::now() + pause;
             let mut has_backlog = true;
@@ -68,8 +82,9 @@ impl Follower {
                         break;
                     }
                 }
-                // One batch a turn, so that neither kind of work starves the other.
-                let indexer = Indexer { reader: &self.tracker.writer.reader, folder: &self.folder };
+                // One batch at a time, so that neither kind of work starves the other.
+                let indexer =
+                    Indexer { context: self.writer.reader.context(), folder: &self.folder };
                 has_backlog = has_backlog && indexer.step().await? > 0;
                 if !has_backlog && !self.watch.has_changes() {
                     let _ = timeout_at(rescan_at, self.watch.changed()).await;
@@ -80,24 +95,21 @@ impl Follower {
 
     /// Returns whether events cover all that it saw.
     async fn scan(&mut self, scope: Scope) -> Result<bool> {
-        let turn = self.tracker.writer.owner.take_turn(&self.folder.name).await?;
-        let report = self.tracker.writer.scan_in_turn(&self.folder.name, scope, turn).await?;
+        let lock = self.writer.owner.lock_for_scan(&self.folder.name).await?;
+        let report = self.writer.scan_locked(&self.folder.name, scope, lock).await?;
         if report.stored + report.removed > 0 {
-            (self.tracker.log)(&report.summary());
+            (self.log)(&Event::Scanned(&report));
         }
         match &report.warning {
-            Some(warning) => self.scan_fault.raise(format_args!("{}: {warning}", self.folder.name)),
-            None => self.scan_fault.clear(format_args!("{}: up to date again", self.folder.name)),
+            Some(warning) => self.scan_fault.raise(warning.clone()),
+            None => self.scan_fault.clear(),
         }
         let covered = self.watch.cover(report.directories);
         if let Err(cause) = &covered {
-            self.watch_fault.raise(format_args!(
-                "{}: polling, for want of file events: {cause}",
-                self.folder.name
-            ));
+            self.watch_fault.raise(format!("polling, for want of file events: {cause}"));
         }
         self.watch.settle();
-        self.pulse.set_following(true);
+        self.state.set_following(true);
         Ok(covered.is_ok())
     }
 }

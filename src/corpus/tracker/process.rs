@@ -1,6 +1,5 @@
-//! The tracker as a process: claiming the home, starting, stopping and reporting.
+//! The tracker as a process: locking the home, starting, stopping and reporting.
 
-use std::fmt::{self, Display};
 use std::fs::{self, File};
 use std::io::Write;
 use std::os::unix::fs::MetadataExt;
@@ -16,7 +15,7 @@ use tokio::time::sleep;
 
 use crate::corpus::folders::FolderStatus;
 use crate::corpus::owner::open_private;
-use crate::corpus::{Owner, Reader, schema};
+use crate::corpus::{Owner, Reader};
 use crate::error::{Error, ErrorCode, IoContext, Result};
 use crate::hint::CorpusHint;
 use crate::home::Home;
@@ -27,7 +26,7 @@ const MAX_LOG_BYTES: u64 = 5_000_000;
 const STATE_VERSION: u32 = 1;
 const POLL: Duration = Duration::from_millis(25);
 /// How long `start` waits for the first scans, and `stop` for each of its two signals to work.
-const PATIENCE: Duration = Duration::from_secs(5);
+const SETTLE_WAIT: Duration = Duration::from_secs(5);
 
 /// What the holder of the lock writes in it.
 #[derive(Deserialize, Serialize)]
@@ -42,12 +41,12 @@ struct State {
 /// It is a POSIX record lock, so it ends with the process and the kernel names its holder: a pid
 /// file can outlive its process and point at a stranger. Closing any descriptor of the file would
 /// release it, so the tracker opens that file only here.
-pub struct Claim {
+pub struct TrackerLock {
     file: File,
     home: Home,
 }
 
-impl Claim {
+impl TrackerLock {
     pub fn take(home: &Home, database: &str) -> Result<Self> {
         let path = home.create()?.join(LOCK);
         let mut file = open_private(&path)?;
@@ -97,7 +96,7 @@ pub async fn stop(home: &Home) -> Result<bool> {
             break;
         }
         let sent = Instant::now();
-        while sent.elapsed() < PATIENCE {
+        while sent.elapsed() < SETTLE_WAIT {
             if holder(home)? != Some(pid) {
                 return Ok(true);
             }
@@ -118,23 +117,6 @@ pub struct Status {
     /// Whether the folders are not listed because the local database is stopped.
     pub database_stopped: bool,
     pub folders: Vec<FolderStatus>,
-}
-
-impl Display for Status {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.pid, &self.other_database) {
-            (None, _) => write!(f, "stopped")?,
-            (Some(pid), None) => write!(f, "running · pid {pid}")?,
-            (Some(pid), Some(other)) => {
-                write!(f, "running on another database, {other} · pid {pid}")?
-            }
-        }
-        write!(f, " · log {}", self.log.display())?;
-        if self.database_stopped {
-            write!(f, "\nthe local database is stopped, so its folders are not listed")?;
-        }
-        self.folders.iter().try_for_each(|folder| write!(f, "\n{folder}"))
-    }
 }
 
 /// Starts nothing.
@@ -180,9 +162,7 @@ pub async fn start(reader: &Reader, owner: &Owner, mut tracker: Command) -> Resu
         return Err(Error::usage(format!("{keyword} is a relative path"))
             .with_hint("the tracker runs in another folder, so give the absolute path"));
     }
-    if reader.needs_upgrade_to_write().await? && !reader.database.is_local() {
-        return Err(schema::too_old(&reader.database));
-    }
+    reader.folders_to_write().await?;
     let mut status = self::status(reader, owner).await?;
     let mut child = None;
     if !status.running {
@@ -201,9 +181,11 @@ pub async fn start(reader: &Reader, owner: &Owner, mut tracker: Command) -> Resu
             .with_hint(CorpusHint::TrackerElsewhere));
         }
         let mut own = status.folders.iter().map(|it| &it.folder).filter(|it| it.home == owner.id);
-        let settled =
-            own.all(|folder| folder.watched && !folder.is_behind || folder.last_error.is_some());
-        if status.running && (settled || started.elapsed() > PATIENCE) {
+        let settled = own.all(|folder| {
+            let is_fresh = folder.watched && !folder.is_behind;
+            is_fresh || folder.last_error.is_some()
+        });
+        if status.running && (settled || started.elapsed() > SETTLE_WAIT) {
             return Ok(status);
         }
         let exited = child.as_mut().is_none_or(|child| !matches!(child.try_wait(), Ok(None)));

@@ -10,7 +10,7 @@ use notify::{
 };
 use tokio::sync::Notify;
 
-use super::Pulse;
+use super::state::FolderState;
 use crate::corpus::scan::Scope;
 
 /// A change to one of these can change what is ignored all through its directory.
@@ -29,7 +29,7 @@ struct Inbox {
     root: PathBuf,
     changes: Mutex<Changes>,
     arrived: Notify,
-    pulse: Arc<Pulse>,
+    state: Arc<FolderState>,
 }
 
 #[derive(Default)]
@@ -40,18 +40,18 @@ struct Changes {
 }
 
 impl Watch {
-    pub fn new(root: &Path, pulse: Arc<Pulse>) -> Self {
+    pub fn new(root: &Path, state: Arc<FolderState>) -> Self {
         let inbox = Inbox {
             root: root.to_owned(),
             changes: Mutex::default(),
             arrived: Notify::new(),
-            pulse,
+            state,
         };
         Self { inbox: Arc::new(inbox), watcher: None, watched: BTreeSet::new() }
     }
 
     pub fn reset(&mut self) {
-        *self = Self::new(&self.inbox.root, Arc::clone(&self.inbox.pulse));
+        *self = Self::new(&self.inbox.root, Arc::clone(&self.inbox.state));
     }
 
     /// Watches `directories`. A new one counts as changed, since it went unwatched after its scan.
@@ -92,7 +92,7 @@ impl Watch {
     /// After a scan: the copy is behind only if more has happened since the scan took its changes.
     pub fn settle(&self) {
         let changes = self.inbox.changes();
-        self.inbox.pulse.set_behind(!changes.scope.is_empty());
+        self.inbox.state.set_behind(!changes.scope.is_empty());
     }
 
     /// Resolves after an event, and now and then without one.
@@ -151,7 +151,7 @@ impl Inbox {
             _ => *changes = Changes { scope: Scope::Everything, displaced: [String::new()].into() },
         }
         if !changes.scope.is_empty() {
-            self.pulse.set_behind(true);
+            self.state.set_behind(true);
         }
         self.arrived.notify_one();
     }

@@ -9,12 +9,13 @@ use tokio_postgres::config::{SslMode as DriverSslMode, SslNegotiation};
 use tokio_postgres::error::SqlState;
 use tokio_postgres::{Config, SimpleQueryMessage};
 
+use super::connection::Connection;
 use super::failure::Failure;
 use super::handover::{Asked, Handover};
+use super::route::{Canceller, Route};
 use super::socket::{self, Address};
 use super::tls::{self, Channel};
-use super::{Canceller, Encryption, Route};
-use crate::db::connection::Connection;
+use super::trust::Encryption;
 use crate::db::link::Link;
 use crate::db::settings::{Method, Server, Settings, SslMode, Target};
 use crate::error::Error;
@@ -184,7 +185,7 @@ impl Attempt<'_> {
             (Some(method), _) if method != Method::None && self.password.is_none() => {
                 Failure::refusal(
                     format!("the server wants a password for user {}", settings.user),
-                    settings.password_hint(false),
+                    settings.password.hint(false),
                 )
             }
             // Under TLS 1.3 a server's verdict on our certificate comes after the handshake.
@@ -204,7 +205,7 @@ impl Attempt<'_> {
 
     fn hint_for(&self, state: &SqlState) -> Hint {
         match *state {
-            SqlState::INVALID_PASSWORD => return self.settings.password_hint(true),
+            SqlState::INVALID_PASSWORD => return self.settings.password.hint(true),
             SqlState::INVALID_AUTHORIZATION_SPECIFICATION => {
                 "check the user, sslmode and any client certificate against the server's pg_hba.conf"
             }

@@ -1,10 +1,13 @@
 //! Settings → a logged-in connection.
 
 mod certificate;
+mod connection;
 mod curve;
 mod failure;
 mod handover;
 mod login;
+mod pem;
+mod route;
 mod socket;
 mod tls;
 mod trust;
@@ -14,51 +17,18 @@ mod tunnel;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
-use serde::Serialize;
-use tokio::io::AsyncReadExt;
-use tokio_postgres::CancelToken;
-
+pub use self::connection::{Connection, Writing};
 pub(super) use self::curve::provider;
 use self::failure::Failure;
-use self::handover::Handover;
 use self::login::Attempt;
+pub use self::route::Route;
+#[cfg(feature = "bench")]
 pub use self::socket::Address;
+pub use self::trust::Encryption;
 #[cfg(feature = "bench")]
 pub use self::tunnel::Tunnel;
-use super::connection::Connection;
-use super::settings::{Method, Server, Settings, Target};
+use super::settings::{Server, Settings, Target};
 use crate::error::{Error, ErrorCode, Result};
-
-/// How a connection is protected.
-#[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Encryption {
-    None,
-    /// TLS with whoever answered.
-    Unverified,
-    /// TLS with a server that a trusted authority vouches for, under whatever name.
-    VerifiedAuthority,
-    VerifiedHost,
-}
-
-/// The way that a connection took.
-#[derive(Clone)]
-pub struct Route {
-    pub server: Server,
-    address: Address,
-    pub encryption: Encryption,
-    pub method: Method,
-}
-
-impl Route {
-    /// Whether the traffic stays on this machine.
-    pub fn is_local(&self) -> bool {
-        match self.address {
-            Address::Tcp(address) => address.ip().is_loopback(),
-            Address::Unix(_) => true,
-        }
-    }
-}
 
 /// Tries each address of each server in turn. The error has a SQLSTATE if a server raised it.
 pub async fn connect(settings: &Settings) -> Result<Connection> {
@@ -124,32 +94,4 @@ fn in_order<T>(settings: &Settings, mut items: Vec<T>) -> Vec<T> {
         items.sort_by_cached_key(|_| RandomState::new().hash_one(()));
     }
     items
-}
-
-/// Asks the server, over a second connection, to stop what the first is running.
-#[derive(Clone)]
-pub struct Canceller {
-    token: CancelToken,
-    settings: Arc<Settings>,
-    pub(super) route: Route,
-}
-
-impl Canceller {
-    /// Best effort, and unbounded: the caller sets the deadline.
-    pub async fn cancel(&self) {
-        let Route { server, address, encryption, .. } = &self.route;
-        let Ok(mut transport) = socket::open(address, &self.settings).await else { return };
-        // The request holds the session's secret key, so it gets the session's protection.
-        if *encryption != Encryption::None {
-            match tls::negotiate(transport, &server.host, &self.settings.security).await {
-                Ok(channel) => transport = channel.transport,
-                Err(_) => return,
-            }
-        }
-        let handover = Handover::new(None, Vec::new(), Default::default());
-        if self.token.cancel_query_raw(&mut transport, handover).await.is_ok() {
-            // The server closes the socket once it has acted.
-            let _ = transport.read_u8().await;
-        }
-    }
 }

@@ -2,7 +2,6 @@
 
 use std::io;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bytes::BytesMut;
@@ -16,12 +15,13 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio_postgres::tls::{ChannelBinding, MakeTlsConnect, TlsConnect, TlsStream};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::Encryption;
+use super::curve::provider;
 use super::failure::Failure;
-use super::trust::Trust;
+use super::pem::{file_error, given_or_default, read_pem};
+use super::trust::{Encryption, Trust};
 use crate::db::link::Transport;
 use crate::db::settings::{Security, SslMode, user_file};
-use crate::error::{Error, ErrorCode, Result};
+use crate::error::Result;
 use crate::text::shell_word;
 
 /// A socket that is ready for the login.
@@ -49,7 +49,7 @@ pub async fn negotiate(
         }
         return Err(Failure::WithoutTls);
     }
-    let provider = Arc::new(super::provider());
+    let provider = Arc::new(provider());
     let trust = Trust::load(security, host, &provider)?;
     let encryption = trust.encryption();
     let identity = identity(security, &provider)?;
@@ -118,23 +118,4 @@ fn identity(security: &Security, provider: &CryptoProvider) -> Result<Option<Cer
     })?;
     // Not `from_der`, which refuses the version 1 certificates that `openssl x509 -req` makes.
     Ok(Some(CertifiedKey::new(chain, key)))
-}
-
-pub fn given_or_default(given: &Option<PathBuf>, name: &str) -> Option<PathBuf> {
-    given.clone().or_else(|| Some(user_file::in_home(".postgresql")?.join(name)))
-}
-
-/// Every object of one kind in a PEM file, which must hold at least one.
-pub fn read_pem<T: PemObject>(path: &Path, what: &str) -> Result<Vec<T>> {
-    let bytes = user_file::read(path)?
-        .ok_or_else(|| file_error(what, path, "does not exist").with_hint("check the path"))?;
-    match T::pem_slice_iter(&bytes).collect::<Result<Vec<T>, _>>() {
-        Ok(objects) if !objects.is_empty() => Ok(objects),
-        _ => Err(file_error(what, path, "is not in PEM format")
-            .with_hint("check the path, or convert the file with openssl")),
-    }
-}
-
-pub fn file_error(what: &str, path: &Path, reason: &str) -> Error {
-    Error::new(ErrorCode::Connect, format!("the {what} file {} {reason}", path.display()))
 }

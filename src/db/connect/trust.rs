@@ -8,14 +8,26 @@ use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, Server
 use rustls::crypto::{CryptoProvider, WebPkiSupportedAlgorithms};
 use rustls::pki_types::{CertificateDer, CertificateRevocationListDer, ServerName, UnixTime};
 use rustls::{CertificateError, DigitallySignedStruct, RootCertStore, SignatureScheme};
+use serde::Serialize;
 
-use super::Encryption;
 use super::certificate::{Certificate, covers};
-use super::tls::{file_error, given_or_default, read_pem};
+use super::pem::{file_error, given_or_default, read_pem};
 use crate::db::settings::{Security, SslMode};
 use crate::error::{Error, ErrorCode, IoContext, Result};
 
 type Verdict<T> = Result<T, rustls::Error>;
+
+/// How a connection is protected.
+#[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Encryption {
+    None,
+    /// TLS with whoever answered.
+    Unverified,
+    /// TLS with a server that a trusted authority vouches for, under whatever name.
+    VerifiedAuthority,
+    VerifiedHost,
+}
 
 #[derive(Debug)]
 pub struct Trust {

@@ -1,7 +1,9 @@
 //! More sockets to a connection's server, for a proxy that relays its clients' own logins.
 
+use super::route::Canceller;
 use super::socket::{self, Address};
-use super::{Canceller, Encryption, tls};
+use super::tls;
+use super::trust::Encryption;
 use crate::db::link::Transport;
 use crate::error::Result;
 

@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 
 use rustix::process::{Gid, Uid, getegid, geteuid};
 
-use super::failure;
+use super::failure::failure;
 use crate::error::Result;
 
 #[derive(Clone, Copy)]

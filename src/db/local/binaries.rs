@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 
 use super::account::Account;
 use super::download::Archive;
-use super::failure;
+use super::failure::failure;
 use crate::error::Result;
 use crate::home::variable;
 

@@ -13,14 +13,17 @@ use rustix::process::{Pid, Signal, kill_process};
 
 use super::account::Account;
 use super::binaries::Binaries;
-use super::layout::{Layout, append_to, write_file};
+use super::failure::failure;
+use super::layout::{Layout, PORT, append_to, write_file};
 use super::presence::{LOCK_MARK, Presence, Socket};
-use super::{PORT, Role, START_WAIT, failure};
+use super::role::Role;
 use crate::error::{Error, IoContext, Result};
 use crate::hint::Hint;
 use crate::home::{Home, create_private_folder};
 use crate::text::size;
 
+/// Covers recovery after a crash.
+pub const START_WAIT: Duration = Duration::from_secs(120);
 const PROVISION: &str = include_str!("../../../sql/local/provision.sql");
 const SETTINGS: &str = include_str!("../../../sql/local/server.conf");
 const STAGING_PREFIX: &str = "new-data-";

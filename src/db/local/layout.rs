@@ -10,10 +10,12 @@ use rustix::process::geteuid;
 use twox_hash::XxHash3_64;
 
 use super::account::Account;
-use super::{PORT, failure};
+use super::failure::failure;
 use crate::error::{Error, ErrorCode, IoContext, Result};
 use crate::home::{Home, check_private_folder, create_private_folder};
 
+/// Only names the socket: the server listens on no network address.
+pub const PORT: u16 = 5432;
 /// The version of this layout, and of the roles and databases made in it.
 const FORMAT: u32 = 1;
 /// Holds the clusters of root, whose home the server's user cannot enter.

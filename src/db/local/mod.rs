@@ -4,8 +4,10 @@ mod account;
 mod binaries;
 mod cluster;
 mod download;
+mod failure;
 mod layout;
 mod presence;
+mod role;
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -14,13 +16,14 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde::Serialize;
 use tokio_postgres::error::SqlState;
 
-use self::layout::Layout;
+use self::cluster::START_WAIT;
+use self::layout::{Layout, PORT};
 use self::presence::Presence;
-use super::connect::connect;
-use super::connection::Connection;
+pub use self::role::Role;
+use super::connect::{Connection, connect};
 use super::settings::Settings;
 use crate::control::blocking;
-use crate::error::{Error, ErrorCode, Result};
+use crate::error::Result;
 use crate::hint::Hint;
 use crate::home::Home;
 
@@ -29,26 +32,6 @@ pub const MAIN_DATABASE: &str = "ctxfs";
 pub const DEMO_DATABASE: &str = "demo";
 
 const PUBLIC_FIRST: &str = include_str!("../../../sql/local/public_first.sql");
-
-/// Only names the socket: the server listens on no network address.
-const PORT: u16 = 5432;
-/// Covers recovery after a crash.
-const START_WAIT: Duration = Duration::from_secs(120);
-
-#[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub enum Role {
-    Owner,
-    Reader,
-}
-
-impl Role {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Owner => "ctxd",
-            Self::Reader => "ctxd_reader",
-        }
-    }
-}
 
 #[derive(Debug, Serialize)]
 pub struct Status {
@@ -142,8 +125,4 @@ impl LocalServer {
         let home = self.home.clone();
         blocking(move || action(&home)).await
     }
-}
-
-fn failure(message: impl Into<String>) -> Error {
-    Error::new(ErrorCode::LocalDatabase, message)
 }

@@ -1,5 +1,7 @@
 //! The names that a connection string may use.
 
+use crate::text;
+
 /// Each of libpq's keywords, with the variable that fills it in.
 pub const KEYWORDS: &[(&str, Option<&str>)] = &[
     ("service", Some("PGSERVICE")),
@@ -108,6 +110,5 @@ pub fn nearest(name: &str) -> Option<&'static str> {
         "username" => return Some("user"),
         _ => {}
     }
-    let distances = KEYWORDS.iter().map(|&(known, _)| (strsim::osa_distance(&name, known), known));
-    distances.min().filter(|&(distance, _)| distance <= 2).map(|(_, known)| known)
+    text::nearest(&name, KEYWORDS.iter().map(|&(keyword, _)| keyword), |keyword| keyword, 1).pop()
 }

@@ -49,7 +49,7 @@ pub struct Settings {
     pub(super) application_name: String,
     /// A keyword that names a file by its path from the working directory.
     pub(super) relative_file: Option<&'static str>,
-    password: Password,
+    pub(super) password: Password,
     without_secrets: String,
 }
 
@@ -152,6 +152,10 @@ impl Settings {
             password,
             without_secrets: parameters.without_secrets(),
         })
+    }
+
+    pub(super) async fn password_for(&self, server: &Server) -> Result<Option<String>> {
+        self.password.get(server, &self.database, &self.user).await
     }
 
     pub fn database_name(&self) -> &str {

@@ -7,7 +7,8 @@ use std::time::Duration;
 use tokio::io::AsyncReadExt;
 use tokio::process::Command;
 
-use super::{Server, Settings, user_file};
+use super::servers::Server;
+use super::user_file;
 use crate::error::{Error, ErrorCode, Result};
 use crate::hint::Hint;
 use crate::text::shell_word;
@@ -24,37 +25,37 @@ pub enum Password {
     File(PathBuf),
 }
 
-impl Settings {
-    pub(in crate::db) async fn password_for(&self, server: &Server) -> Result<Option<String>> {
-        match &self.password {
-            Password::None => Ok(None),
-            Password::Given(password) => Ok(Some(password.clone())),
-            Password::Command(command) => run(command).await.map(Some),
-            Password::File(path) if user_file::grants(path, 0o077) => Ok(None),
-            Password::File(path) => {
+impl Password {
+    pub async fn get(&self, server: &Server, database: &str, user: &str) -> Result<Option<String>> {
+        match self {
+            Self::None => Ok(None),
+            Self::Given(password) => Ok(Some(password.clone())),
+            Self::Command(command) => run(command).await.map(Some),
+            Self::File(path) if user_file::grants(path, 0o077) => Ok(None),
+            Self::File(path) => {
                 // The server may want no password, so a file that cannot be read is no error yet.
                 let text = user_file::read_text(path).ok().flatten().unwrap_or_default();
                 let port = server.port.to_string();
-                let login = [&server.password_file_name(), &port, &self.database, &self.user];
-                Ok(look_up(&text, login.map(String::as_str)))
+                let login = [&*server.password_file_name(), &port, database, user];
+                Ok(look_up(&text, login))
             }
         }
     }
 
     /// What to do when the server wants another password than it got.
-    pub(in crate::db) fn password_hint(&self, sent: bool) -> Hint {
-        let text = match &self.password {
-            Password::Command(_) => "check what the backend's password command prints".to_owned(),
-            Password::File(path) if user_file::grants(path, 0o077) => format!(
+    pub fn hint(&self, sent: bool) -> Hint {
+        let text = match self {
+            Self::Command(_) => "check what the backend's password command prints".to_owned(),
+            Self::File(path) if user_file::grants(path, 0o077) => format!(
                 "the password file was ignored because others can read it: chmod 600 {}",
                 shell_word(&path.to_string_lossy())
             ),
-            Password::File(path) if sent => format!("check the password in {}", path.display()),
-            Password::Given(_) => {
+            Self::File(path) if sent => format!("check the password in {}", path.display()),
+            Self::Given(_) => {
                 "check the user and password; in a URL, percent-encode special characters"
                     .to_owned()
             }
-            Password::File(_) | Password::None => {
+            Self::File(_) | Self::None => {
                 return Hint::StorePassword;
             }
         };

@@ -1,9 +1,14 @@
 //! Rows as they arrived, read in place: postgres-protocol would split off a buffer for each.
 
+use std::io;
+
 use bytes::{Buf, Bytes};
 
-use super::{HEADER_BYTES, malformed};
-use crate::error::Result;
+use crate::db::server_error::connection_lost;
+use crate::error::{Error, Result};
+
+/// A tag byte and a length that counts itself.
+pub(super) const HEADER_BYTES: usize = 5;
 
 /// One value of a row; `None` is NULL.
 pub type Cell<'a> = Option<&'a [u8]>;
@@ -64,6 +69,10 @@ fn read_row<'a>(rest: &mut &'a [u8], cells: &mut Vec<Cell<'a>>) -> Option<()> {
         });
     }
     row.is_empty().then_some(())
+}
+
+fn malformed() -> Error {
+    connection_lost(io::Error::other("the server sent a malformed message"))
 }
 
 #[cfg(test)]

@@ -20,13 +20,12 @@ use tokio_postgres::fallible_iterator::FallibleIterator;
 pub use batch::{Batch, Cell};
 pub use pipeline::{Parameter, Pipeline};
 
+use self::batch::HEADER_BYTES;
 use super::database::Pooled;
 use super::link::Transport;
 use super::server_error::{ServerError, connection_lost};
-use crate::error::{Error, Result};
+use crate::error::Result;
 
-/// A tag byte and a length that counts itself.
-const HEADER_BYTES: usize = 5;
 const BATCH_BYTES: usize = 256 * 1024;
 /// How long rows wait for a batch to fill, so that a slow query still streams.
 const BATCH_WAIT: Duration = Duration::from_millis(20);
@@ -211,8 +210,4 @@ fn decode(input: &mut BytesMut) -> io::Result<Option<Reply>> {
         ) => return Ok(None),
         _ => return Err(io::Error::other("the server sent an unexpected message")),
     }))
-}
-
-fn malformed() -> Error {
-    connection_lost(io::Error::other("the server sent a malformed message"))
 }

@@ -4,25 +4,19 @@ use super::user_runs;
 use crate::corpus::MAX_NAME_BYTES;
 use crate::hint::ChosenBy;
 use crate::hint::CorpusHint;
+use crate::hint::Stale;
 use crate::render::Voice;
 use crate::text::{count, shell_word};
+
+const STALE_FOLDERS_SHOWN: usize = 3;
 
 impl CorpusHint {
     pub(super) fn text(&self, voice: Voice) -> String {
         let either = |flags: &str, otherwise: &str| voice.either(flags, otherwise).to_owned();
-        let command = |arguments: &str, named: &Option<String>| match named {
-            Some(name) if voice == Voice::Flags => {
-                user_runs(voice, &format!("{arguments} -d {}", shell_word(name)))
-            }
-            _ => user_runs(voice, arguments),
-        };
+        let command = |arguments: &str, named| command(voice, arguments, named);
         let remove =
             |name: &str, named| command(&format!("folders remove {}", shell_word(name)), named);
-        let verb = |name: &str| match voice {
-            Voice::Flags => format!("`files {name}`"),
-            Voice::Tools => format!("files_{name}"),
-            Voice::Library => name.to_owned(),
-        };
+        let verb = |name| verb(voice, name);
         let (ls, grep) = (verb("ls"), verb("grep"));
         match self {
             Self::Init(named) => format!("set it up with {}", command("init", named)),
@@ -59,7 +53,11 @@ impl CorpusHint {
                 )
             }
             Self::NearestFolder(name, named) => {
-                format!("did you mean {name}? See {}", command("folders list", named))
+                let list = command("folders list", named);
+                match name {
+                    Some(name) => format!("did you mean {name}? See {list}"),
+                    None => format!("see {list}"),
+                }
             }
             Self::FolderName => {
                 format!(
@@ -96,21 +94,20 @@ impl CorpusHint {
                 "list it with {}",
                 either(&command(&format!("files ls {}", shell_word(path)), named), &ls)
             ),
-            Self::StoppedAtLimit(limit) => match voice {
-                Voice::Flags => format!(
-                    "incomplete: stopped at --limit {limit}, and there is more; narrow it down, or pass --limit 0"
-                ),
-                _ => {
-                    format!("incomplete: stopped after {limit}, and there is more; narrow it down")
-                }
-            },
-            Self::MoreStale(folders) => {
-                format!("so may {folders} more{}", either("; see `ctxd-skill folders list`", ""))
+            Self::NoSuchPath { nearest, stale } => {
+                let advice = match nearest {
+                    Some(path) => format!("did you mean {path}?"),
+                    None => format!("{ls} and {} list the paths", verb("glob")),
+                };
+                [vec![advice], stale_lines(stale, voice)].concat().join("\n")
+            }
+            Self::NotTrackedAs(names) => {
+                format!(
+                    "no folder is tracked as {}; ask the user to check the name",
+                    names.join(", ")
+                )
             }
             Self::ReversedRange => either("--end cannot be before --start", "swap start and end"),
-            Self::NoHeadings => {
-                format!("no headings here; {} lists the files", verb("tree"))
-            }
             Self::FilesThenRead => {
                 format!("find the files{}, then use {}", either(" with -l", ""), verb("read"))
             }
@@ -121,69 +118,44 @@ impl CorpusHint {
                 r"the syntax is ripgrep's; escape ( [ {{ * + ? with \{}",
                 either(", or pass -F to match the text as it is", "")
             ),
-            Self::MatchesCaseless(path) => format!(
-                "no match; with {} it matches in {path}",
-                either("-i", "(?i) before the regex")
-            ),
-            Self::Wrapped { files, first, regex } => format!(
-                "not shown: the phrase also wraps over two lines in {}, first at {first}; find it with {}",
-                count(*files, "file"),
-                either(
-                    &format!("-U {}", shell_word(regex)),
-                    &format!("multiline and the regex {regex}")
-                )
-            ),
-            Self::AccentsApart => format!(
-                "no match, but the text is stored with its accents in another Unicode form; {} finds both",
-                verb("search")
-            ),
-            Self::LinesCut(lines) => format!(
-                "cut {} short at …; {} shows a line whole",
-                count(*lines, "line"),
-                either("`files read-lines`", "max_columns 0")
-            ),
-            Self::OnlyContext(path) => format!(
-                "{path} has no headings that are read here, so this is only context and not a section"
-            ),
-            Self::NotExtracted { documents, examples } => format!(
-                "{documents} not searched (not extracted): {examples}; {}",
-                Self::Extract.text(voice)
-            ),
             Self::NoPages => format!("only PDFs and decks do; {} lists headings", verb("outline")),
-            Self::OldIndex(named) => format!(
-                "an older release built this index, which has no passages and takes quotes, + and - as plain text; {}",
-                Self::Upgrade(named.clone()).text(voice)
-            ),
-            Self::NoMatchInGlobs => format!(
-                "no match; try without {}, or see what it selects with {}",
-                either("--glob", "globs"),
-                verb("glob")
-            ),
-            Self::NoMatch => format!(
-                "no match; try other words: {} matches their stems, and {} lists headings",
-                verb("search"),
-                verb("outline")
-            ),
             Self::GrepPunctuation => {
                 format!("find punctuation with {}", either("`files grep -F`", &grep))
             }
-            Self::GrepCommonWords => {
-                format!(
-                    "words this common are not indexed; use {}",
-                    either("`files grep -w`", &grep)
-                )
-            }
-            Self::NotIndexed(words) => {
-                format!("not in the word index: {words}; {grep} also finds parts of words")
-            }
-            Self::IndexIsBehind(files, named) => format!(
-                "incomplete: the word index still lacks {}, which grep does cover{}",
-                count(*files, "file"),
-                either(
-                    &format!("; the tracker or {} finishes it", command("folders index", named)),
-                    ""
-                )
+
+            Self::MayBeStale(stale) => stale_lines(stale, voice).join("; "),
+            Self::PulledAsText(documents) => format!(
+                "extracted text stands in for {}, under the same name",
+                count(*documents, "document")
             ),
         }
+    }
+}
+
+pub fn stale_lines(stale: &[Stale], voice: Voice) -> Vec<String> {
+    let mut lines = Vec::from_iter(stale.iter().take(STALE_FOLDERS_SHOWN).map(Stale::to_string));
+    if let rest @ 1.. = stale.len() - lines.len() {
+        let see = voice.either("; see `ctxd-skill folders list`", "");
+        lines.push(format!("so may {rest} more{see}"));
+    }
+    lines
+}
+
+/// A command line, which repeats the `-d` that the caller `named`.
+pub fn command(voice: Voice, arguments: &str, named: &Option<String>) -> String {
+    match named {
+        Some(name) if voice == Voice::Flags => {
+            user_runs(voice, &format!("{arguments} -d {}", shell_word(name)))
+        }
+        _ => user_runs(voice, arguments),
+    }
+}
+
+/// One of the `files` verbs, by the name that the reader knows.
+pub fn verb(voice: Voice, name: &str) -> String {
+    match voice {
+        Voice::Flags => format!("`files {name}`"),
+        Voice::Tools => format!("files_{name}"),
+        Voice::Library => name.to_owned(),
     }
 }

@@ -1,6 +1,6 @@
 //! The wording of each typed hint.
 
-mod corpus;
+pub(super) mod corpus;
 
 use serde::{Serialize, Serializer};
 

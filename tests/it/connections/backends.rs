@@ -101,18 +101,14 @@ fn an_edited_file_is_read_or_clearly_refused() {
 }
 
 #[test]
-fn the_file_is_of_version_2_only_while_a_backend_needs_that() {
+fn a_backend_keeps_its_notes_and_no_values() {
     let space = Workspace::without_database();
     space.write("notes.md", "Sandbox accounts do not count.\n");
-    let version = || space.bash(r#"grep '^version' "$CTXD_HOME/config.toml""#).ok();
     space.run(&["backend", "add", "plain", URL]).ok();
-    version().prints("version = 1\n");
     for (flags, key) in [(&["--notes", "notes.md"][..], "notes"), (&["--no-values"], "no_values")] {
         space.run(&[&["backend", "add", "shop", URL], flags].concat()).ok();
-        version().prints("version = 2\n");
         let listed = space.run(&["backend", "list", "--json"]).ok().json()["items"][3][key].take();
         assert!(listed == true || listed.as_str().is_some_and(|it| it.ends_with("/work/notes.md")));
         space.run(&["backend", "remove", "shop"]).ok();
-        version().prints("version = 1\n");
     }
 }

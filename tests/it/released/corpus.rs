@@ -102,11 +102,6 @@ pub fn assert_content(space: &Workspace) {
 }
 
 #[test]
-fn the_schema_is_read_as_it_is() {
-    assert_content(&loaded());
-}
-
-#[test]
 fn the_schema_is_read_after_init() {
     let space = loaded();
     space.run(&["init"]).ok();
@@ -140,12 +135,18 @@ fn version_2_keeps_its_pages_and_what_it_could_not_read() {
 }
 
 #[test]
-fn the_old_schema_is_written_only_after_init() {
+fn the_old_schema_is_read_and_written_only_after_init() {
     let space = loaded();
     for command in [&["folders", "add", "."][..], &["folders", "index"], &["tracker", "start"]] {
         space.run(command).exits(1).says("older release").says("ctxd-skill init");
     }
-    space.run(&["files", "search", "revert"]).ok().says("ctxd-skill init");
+    for verb in ["search", "grep"] {
+        space
+            .run(&["files", verb, "revert"])
+            .exits(1)
+            .says("older release")
+            .says("ctxd-skill init");
+    }
     assert_eq!(space.sql().value("SELECT max(version) FROM ctxd.migrations"), "1");
 }
 
@@ -192,6 +193,9 @@ fn an_upgrade_that_is_killed_loses_nothing() {
         sql.execute("SELECT pg_advisory_unlock(1)");
         assert_eq!(sql.value("SELECT max(version) FROM ctxd.migrations"), version);
 
+        if version == "1" {
+            space.run(&["init"]).ok();
+        }
         space.run(&["files", "grep", "-l", "Tuesdays"]).prints("Docs/guide.md\n");
         if version == "2" {
             space.run(&["files", "search", "revert"]).ok().says("still lacks 4 files");

@@ -40,13 +40,11 @@ fn the_local_database_starts_and_keeps_its_rows_and_roles() {
         let url = space.run(&["db", "url"]).ok().stdout;
         Sql::connect(url.trim()).execute("INSERT INTO kept VALUES (1)");
         space.run(&["query", "-d", "ctxfs", read]).ok().prints("ctxd_reader\t8\n");
-        corpus::assert_content(&space);
 
-        // The first write upgrades it.
-        space.run(&["folders", "scan"]).ok();
+        // The first read upgrades it.
+        corpus::assert_content(&space);
         let version = "SELECT max(version) FROM ctxd.migrations";
         space.run(&["query", "-d", "ctxfs", version]).ok().prints("2\n");
-        corpus::assert_content(&space);
     }
 }
 

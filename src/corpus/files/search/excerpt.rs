@@ -14,7 +14,7 @@ use crate::corpus::text::{page_of, trail, window, without_bom};
 use crate::corpus::{Reader, sql};
 use crate::error::Result;
 
-pub const MAX_LINE_COLUMNS: usize = 240;
+const MAX_LINE_COLUMNS: usize = 240;
 
 /// Displays as `path:line:text`, or as each passage with where it lies.
 #[derive(Debug, Serialize)]

@@ -6,19 +6,18 @@ mod rank;
 
 use tokio_postgres::types::Type;
 
-use self::excerpt::{Line, MAX_LINE_COLUMNS, Ranked};
+use self::excerpt::Ranked;
 use self::query::Query;
 use self::rank::Ranking;
 use super::answer::{Found, Limit, Listing, Stop};
 use super::near_words::words_of;
+use super::remark::Remark;
 use super::unsearched::Unsearched;
 use crate::corpus::globs::FileFilter;
 use crate::corpus::index::Backlog;
-use crate::corpus::text::{window, without_bom};
-use crate::corpus::{CorpusPath, Reader, schema, sql};
+use crate::corpus::{CorpusPath, Reader, sql};
 use crate::error::{Error, ErrorCode, Result};
-use crate::hint::{CorpusHint, Hint};
-use crate::text::count;
+use crate::hint::CorpusHint;
 
 const MAX_QUERY_BYTES: usize = 1000;
 
@@ -47,9 +46,7 @@ impl Reader {
         let ranking = Ranking::new(&query, total("passages")?, total("words")?);
 
         let (items, mut notes) = if !query.asks_for_something() {
-            (Vec::new(), vec![CorpusHint::GrepCommonWords.into()])
-        } else if rows.is_old {
-            self.search_old_index(request, &query).await?
+            (Vec::new(), vec![Remark::OnlyStopWords])
         } else if rows.folders.is_empty() {
             Default::default()
         } else {
@@ -62,7 +59,10 @@ impl Reader {
         let mut answer = self.listing(items, *limit, &rows.folders, prefix).await;
         if backlog.files > 0 {
             answer.result.completion = Some(Stop::Indexing).into();
-            notes.push(CorpusHint::IndexIsBehind(backlog.files, self.database.named()).into());
+            notes.push(Remark::IndexIsBehind {
+                files: backlog.files,
+                database: self.database.named(),
+            });
         }
         answer.remarks.notes.extend(notes);
         unsearched.disclose(is_miss, &mut answer.result.completion, &mut answer.remarks);
@@ -75,7 +75,7 @@ impl Reader {
         query: &Query,
         mut ranking: Ranking<'_>,
         filter: &FileFilter,
-    ) -> Result<(Vec<Ranked>, Vec<Hint>)> {
+    ) -> Result<(Vec<Ranked>, Vec<Remark>)> {
         let parameters = [
             (&request.prefix.as_str() as _, Type::TEXT),
             (&query.tsquery() as _, Type::TEXT),
@@ -90,11 +90,11 @@ impl Reader {
 
         let mut notes = Vec::new();
         for (condition, turned_away) in query.conditions.iter().zip(turned_away) {
-            let (files_text, typed) = (count(turned_away, "file"), &condition.typed);
             // `rm -rf` may not have been meant as an exclusion, so what one removes is always said.
-            if turned_away > 0 && (!condition.is_wanted || files.is_empty()) {
-                let why = if condition.is_wanted { "without" } else { "with" };
-                notes.push(format!("left out {files_text} {why} \"{typed}\"").into());
+            let is_worth_saying = !condition.is_wanted || files.is_empty();
+            if turned_away > 0 && is_worth_saying {
+                let (phrase, is_required) = (condition.typed.clone(), condition.is_wanted);
+                notes.push(Remark::RuledOut { files: turned_away, phrase, is_required });
             }
         }
         let is_absent = |lexemes: &[usize]| {
@@ -105,55 +105,14 @@ impl Reader {
         if !absent.is_empty() {
             notes.push(self.advise_on_absent(&absent, &request.prefix).await?);
         } else if files.is_empty() && notes.is_empty() && !request.globs.is_empty() {
-            notes.push(CorpusHint::NoMatchInGlobs.into());
+            notes.push(Remark::NoMatchInGlobs);
         }
         Ok((self.excerpts(files, (query, &ranking), request.shows_passages).await?, notes))
     }
 
-    async fn advise_on_absent(&self, words: &[&str], prefix: &CorpusPath) -> Result<Hint> {
+    async fn advise_on_absent(&self, words: &[&str], prefix: &CorpusPath) -> Result<Remark> {
         let near = self.near_words(&words_of(&words.join("|")), prefix).await?;
-        let words = words.join(", ");
-        Ok(if near.is_empty() {
-            CorpusHint::NotIndexed(words).into()
-        } else {
-            format!("not in the word index: {words}; near words: {}", near.join(", ")).into()
-        })
-    }
-
-    /// Version 1 of the schema has only PostgreSQL's stems of whole blocks, and ranks them itself.
-    async fn search_old_index(
-        &self,
-        request: &Searching<'_>,
-        query: &Query,
-    ) -> Result<(Vec<Ranked>, Vec<Hint>)> {
-        if !request.globs.is_empty() {
-            return Err(schema::too_old(&self.database));
-        }
-        let most = i64::try_from(request.limit.and_one_more()).ok();
-        let parameters = [
-            (&request.prefix.as_str() as _, Type::TEXT),
-            (&request.words.replace(char::is_control, " ") as _, Type::TEXT),
-            (&most as _, Type::INT8),
-        ];
-        let mut items = Vec::new();
-        for row in self.rows(sql!("v1/search"), &parameters).await?.all().await? {
-            let text = window(without_bom(row.get("text")?).trim_end(), MAX_LINE_COLUMNS, || 0);
-            items.push(Ranked {
-                path: row.get("path")?,
-                best: Line { line: row.get("line")?, text: text.into_owned(), page: None },
-                title: row.get("title")?,
-                score: row.get("score")?,
-                stems: row.get("lexemes")?,
-                passages: Vec::new(),
-                shows_passages: false,
-            });
-        }
-        let mut notes = vec![CorpusHint::OldIndex(self.database.named()).into()];
-        if items.is_empty() {
-            let words: Vec<&str> = query.words.iter().map(|word| &*word.0).collect();
-            notes.push(self.advise_on_absent(&words, &request.prefix).await?);
-        }
-        Ok((items, notes))
+        Ok(Remark::NotIndexed { words: words.iter().map(|&word| word.to_owned()).collect(), near })
     }
 }
 

@@ -11,8 +11,8 @@ use postgres_protocol::message::frontend;
 use tokio::io::AsyncWrite;
 use tokio_postgres::{Client, IsolationLevel, Transaction};
 
-use super::connect::{Canceller, Route};
-use super::link::Link;
+use super::route::{Canceller, Route};
+use crate::db::link::Link;
 use crate::error::Result;
 
 /// The catalog queries use syntax and functions that came with this release.
@@ -24,7 +24,7 @@ const OLDEST_SERVER: u32 = 12;
 /// other types, make named statements, which collide behind a transaction pooler.
 pub struct Connection {
     pub(super) client: ClientWrapper,
-    pub(super) link: Link,
+    pub(in crate::db) link: Link,
     pub(super) canceller: Canceller,
     /// As the server reports it, such as `15.4 (Debian 15.4-1)`.
     pub(super) server_version: String,
@@ -79,14 +79,14 @@ impl Connection {
     }
 
     /// Waits for what the driver is still owed, as for a query whose caller gave up.
-    pub(super) async fn quiet_driver(&self) -> Result<()> {
+    pub(in crate::db) async fn quiet_driver(&self) -> Result<()> {
         if self.driven.swap(false, Ordering::Relaxed) {
             self.client.check_connection().await?;
         }
         Ok(())
     }
 
-    pub(super) fn is_reusable(&self) -> bool {
+    pub(in crate::db) fn is_reusable(&self) -> bool {
         !self.client.is_closed() && !self.link.is_lent() && !self.is_writing
     }
 }

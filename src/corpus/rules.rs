@@ -5,11 +5,10 @@ use std::path::Path;
 use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
 
-use super::content::Reading;
-use super::report::Reason;
-use crate::corpus::extract::format_of;
-use crate::corpus::globs::{Globs, fixed_directory};
-use crate::corpus::path::{file_name, is_under};
+use super::extract::format_of;
+use super::globs::{Globs, fixed_directory};
+use super::path::{file_name, is_under};
+use super::skipped::{MAX_DOCUMENT_BYTES, MAX_FILE_BYTES, Reason};
 use crate::error::{Error, Result};
 use crate::hint::CorpusHint;
 use crate::text::one_line;
@@ -53,7 +52,7 @@ pub struct Rules {
 }
 
 impl Rules {
-    pub fn compile(&self) -> Result<Judge> {
+    pub fn compile(&self) -> Result<Filter> {
         let mut globs = self.include.iter().chain(&self.exclude).chain(&self.only);
         if let Some(glob) = globs.find(|glob| glob.starts_with('!')) {
             return Err(Error::usage(format!("the glob {glob} starts with `!`"))
@@ -72,12 +71,16 @@ impl Rules {
                     .with_hint("use a name like windows-1252, iso-8859-2, gbk or shift_jis; UTF-16 is known by its byte order mark")
             })
         });
-        Ok(Judge {
+        Ok(Filter {
             encoding: encoding.transpose()?,
             extracts: self.extract && cfg!(feature = "extract"),
             include: Globs::new(&self.include)?,
             include_by_name: Globs::new(&self.include.iter().filter(by_name).collect::<Vec<_>>())?,
-            passages: self.include.iter().map(|glob| fixed_directory(glob).to_owned()).collect(),
+            included_directories: self
+                .include
+                .iter()
+                .map(|glob| fixed_directory(glob).to_owned())
+                .collect(),
             exclude: Globs::new(&self.exclude)?,
             only: Globs::new(&self.only)?,
             secrets,
@@ -85,45 +88,62 @@ impl Rules {
     }
 }
 
+/// What decides, besides a file's bytes, what is stored of it.
+#[derive(Clone, Copy, Debug)]
+pub struct Reading {
+    pub allow_secret: bool,
+    pub encoding: Option<&'static Encoding>,
+    /// The format to extract it from.
+    pub format: Option<&'static str>,
+}
+
+impl Reading {
+    pub fn max_bytes(self) -> u64 {
+        if self.format.is_some() { MAX_DOCUMENT_BYTES } else { MAX_FILE_BYTES }
+    }
+}
+
 /// Why the walk is in a directory.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub enum Standing {
+pub enum Visit {
     Ordinary,
     /// `include` names it, so ignore files no longer count.
     Included,
     /// It would be skipped for this reason, but `include` names something inside.
-    Passage(Reason),
+    Traversed(Reason),
 }
 
 /// What the ignore files say of an entry.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub enum Mention {
+pub enum IgnoreMatch {
     None,
     Ignored,
-    Allowed,
+    Whitelisted,
 }
 
+/// [`Rules`], compiled.
 #[derive(Clone, Debug)]
-pub struct Judge {
+pub struct Filter {
     encoding: Option<&'static Encoding>,
     extracts: bool,
     include: Globs,
     /// A secret comes back only for a glob that asks for secrets, unlike `config/**` or `*.json`.
     include_by_name: Globs,
-    passages: Vec<String>,
+    /// The directories that `include` names something in.
+    included_directories: Vec<String>,
     exclude: Globs,
     only: Globs,
     secrets: Globs,
 }
 
-impl Judge {
+impl Filter {
     pub fn directory(
         &self,
         relative: &str,
         location: &Path,
-        parent: Standing,
-        mention: Mention,
-    ) -> Result<Standing, Reason> {
+        parent: Visit,
+        ignored: IgnoreMatch,
+    ) -> Result<Visit, Reason> {
         if self.exclude.matches(relative) {
             return Err(Reason::Excluded);
         }
@@ -131,17 +151,20 @@ impl Judge {
         let marked =
             |(known, marker): &(&str, &str)| *known == name && location.join(marker).exists();
         let is_dependency = DEPENDENCIES.contains(&name) || DEPENDENCY_MARKERS.iter().any(marked);
-        match is_dependency.then_some(Reason::Dependency).or(objection(name, parent, mention)) {
+        match is_dependency.then_some(Reason::Dependency).or(reason_to_skip(name, parent, ignored))
+        {
             None => Ok(parent),
-            Some(_) if self.include.matches(relative) => Ok(Standing::Included),
-            Some(reason) if self.passages.iter().any(|passage| is_under(passage, relative)) => {
-                Ok(Standing::Passage(reason))
+            Some(_) if self.include.matches(relative) => Ok(Visit::Included),
+            Some(reason)
+                if self.included_directories.iter().any(|inner| is_under(inner, relative)) =>
+            {
+                Ok(Visit::Traversed(reason))
             }
             Some(reason) => Err(reason),
         }
     }
 
-    pub fn file(&self, relative: &str, parent: Standing, mention: Mention) -> Result<(), Reason> {
+    pub fn file(&self, relative: &str, parent: Visit, ignored: IgnoreMatch) -> Result<(), Reason> {
         let name = file_name(relative);
         if self.exclude.matches(relative) {
             Err(Reason::Excluded)
@@ -152,7 +175,7 @@ impl Judge {
         } else if !(self.only.is_empty() || self.only.covers(relative)) {
             Err(Reason::Excluded)
         } else {
-            objection(name, parent, mention).map_or(Ok(()), Err)
+            reason_to_skip(name, parent, ignored).map_or(Ok(()), Err)
         }
     }
 
@@ -166,11 +189,11 @@ impl Judge {
     }
 }
 
-fn objection(name: &str, parent: Standing, mention: Mention) -> Option<Reason> {
-    match (parent, mention) {
-        (Standing::Passage(reason), _) => Some(reason),
-        (Standing::Ordinary, Mention::Ignored) => Some(Reason::Ignored),
-        (_, Mention::Allowed) => None,
+fn reason_to_skip(name: &str, parent: Visit, ignored: IgnoreMatch) -> Option<Reason> {
+    match (parent, ignored) {
+        (Visit::Traversed(reason), _) => Some(reason),
+        (Visit::Ordinary, IgnoreMatch::Ignored) => Some(Reason::Ignored),
+        (_, IgnoreMatch::Whitelisted) => None,
         _ => name.starts_with('.').then_some(Reason::Hidden),
     }
 }

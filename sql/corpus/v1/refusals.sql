@@ -1,1 +1,0 @@
-(SELECT *, path ~* '\.(pdf|docx?|pptx?|xlsx?|od[tsp]|epub)$' AS has_text FROM ctxd.refusals)
