@@ -5,7 +5,7 @@ use std::env;
 use clap::Parser;
 
 use super::output::Output;
-use super::signals;
+use super::{psql, signals};
 use crate::db::settings::may_hold_secret;
 use crate::error::{Error, ErrorCode};
 use crate::render::Voice;
@@ -83,6 +83,9 @@ fn parse<Cli: Parser>() -> anyhow::Result<Cli> {
     }
     let error = match text.trim_end().strip_prefix("error: ") {
         Some(text) => match text.split_once("\n\n") {
+            Some((message, _)) if let Some(ours) = psql::counterpart(&refusal) => {
+                Error::usage(message).with_hint(ours)
+            }
             Some((message, advice)) => {
                 Error::usage(message).with_hint(advice.trim().replace("\n\n", "\n"))
             }

@@ -6,7 +6,7 @@ use clap::builder::PossibleValue;
 use super::Context;
 use super::query::Limits;
 use crate::call::Query;
-use crate::mcp::{Offer, Set};
+use crate::mcp::{Offer, ToolGroup};
 
 /// Serve query, schema, find and the files verbs to an MCP client on standard input and output
 #[derive(clap::Args)]
@@ -23,12 +23,12 @@ pub struct Args {
     folder: Vec<String>,
     /// Offer only one set of tools
     #[arg(long, value_name = "SET")]
-    tools: Option<Set>,
+    tools: Option<ToolGroup>,
     #[command(flatten)]
     limits: Limits,
 }
 
-impl ValueEnum for Set {
+impl ValueEnum for ToolGroup {
     fn value_variants<'a>() -> &'a [Self] {
         &[Self::Files, Self::Sql]
     }

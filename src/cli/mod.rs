@@ -11,6 +11,7 @@ mod mcp;
 mod orient;
 pub(crate) mod output;
 pub(crate) mod progress;
+mod psql;
 mod query;
 pub(crate) mod signals;
 mod skill;

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
 use clap::ValueEnum;
-use clap::builder::PossibleValue;
+use clap::builder::{FalseyValueParser, PossibleValue};
 use serde_json::json;
 
 use super::exit::Reported;
@@ -23,10 +23,10 @@ use crate::error::{Error, IoContext, Result};
 use crate::query::Outcome;
 use crate::render::{Screen, Voice};
 use crate::sql::read_sql;
-use crate::table::input::{Source, With};
+use crate::table::input::{InputSource, With};
 use crate::table::slice::{Destination, Format, Options};
 
-/// Run read-only SQL: print a small result, write a larger one to a file and print its path
+/// Run read-only SQL. A large result goes to a file whose path is printed, unless it is piped or redirected
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   ctxd-skill query 'SELECT status, count(*) FROM events GROUP BY 1'
@@ -62,6 +62,9 @@ pub struct Args {
     /// Refuse a result over the inline limits, so that the output is always rows
     #[arg(long, group = "destination")]
     inline: bool,
+    /// Print the path of a large result even into a pipe or a file
+    #[arg(long, env = "CTXD_SPILL", value_parser = FalseyValueParser::new())]
+    spill: bool,
     /// The format [default: by the extension of -o, else tsv]
     #[arg(long)]
     format: Option<Format>,
@@ -166,7 +169,7 @@ impl TryFrom<Args> for Query {
     fn try_from(args: Args) -> Result<Self> {
         let files = args.files.iter().map(|text| text.parse()).collect::<Result<Vec<With>>>()?;
         let read = |path: &PathBuf| match path.to_str() {
-            Some("-") if files.iter().any(|file| file.source == Source::Stdin) => {
+            Some("-") if files.iter().any(|file| file.source == InputSource::Stdin) => {
                 Err(Error::usage("standard input cannot hold both the SQL and a table").with_hint(
                     "give the SQL as an argument or with -f, or the table as <(command)",
                 ))
@@ -194,6 +197,7 @@ impl TryFrom<Args> for Query {
         let output = Options {
             destination,
             format: if args.raw { Some(Format::Raw) } else { args.format },
+            feeds_pipes: !args.spill,
             header: args.header,
             force: args.force,
             inline_rows: args.inline_rows.unwrap_or(defaults.inline_rows),
@@ -214,7 +218,8 @@ impl TryFrom<Args> for Query {
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     let (time, output) = (args.limits.time, Output { expanded: args.expanded, ..context.output });
     let shows_notes = !args.no_notes;
-    let query = Query { corpus: context.usual_corpus(), ..Query::try_from(args)? };
+    let mut query = Query { corpus: context.usual_corpus(), ..Query::try_from(args)? };
+    query.output.feeds_pipes &= !output.json;
     if context.output.json && query.output.destination == Destination::Stdout {
         let error = Error::usage("--json prints one object, so it cannot stream with -o -");
         return Err(error.with_hint("stream JSON with -o - --format jsonl").into());
@@ -233,11 +238,12 @@ pub async fn execute(
 ) -> anyhow::Result<()> {
     let query = Query { names_types: output.json, ..query };
     let work = query.answer(database, call);
-    let answered = match query.output.destination {
-        // The line would mix with the rows, or with what the next command in the pipe prints.
-        Destination::Stdout => work.await,
-        _ => progress::of(call, work).await,
+    let may_stream = match query.output.destination {
+        Destination::BySize => query.output.feeds_pipes && !io::stdout().is_terminal(),
+        ref other => *other == Destination::Stdout,
     };
+    // The line would mix with the rows, or with what the next command in the pipe prints.
+    let answered = if may_stream { work.await } else { progress::of(call, work).await };
     match answered? {
         Answered::One(outcome) => Ok(print(&outcome, output)?),
         Answered::Several(report) => print_report(*report, output),

@@ -15,7 +15,7 @@ use crate::catalog::notes;
 use crate::control::Call;
 use crate::db::Access;
 use crate::render::slices::{change, describe, line};
-use crate::table::slice::{Kept, Retention, SliceFolder};
+use crate::table::slice::{Retention, SliceFolder, StoredSlice};
 use crate::text::{count, size};
 
 /// See where a result file came from, run its query again, or remove it
@@ -85,7 +85,7 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
             )?);
         }
         Action::Show { path } => {
-            let (slice, intact) = Kept::inspect(&path, &call)?;
+            let (slice, intact) = StoredSlice::inspect(&path, &call)?;
             let mut object = serde_json::to_value(&slice)?;
             object["edited"] = json!(!intact);
             return Ok(output.result(&object, describe(&slice, intact))?);
@@ -96,18 +96,18 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
                 Err(error) if context.database.is_some() => return Err(error.into()),
                 usual => usual.ok(),
             };
-            let before = Kept::inspect(&path, &call)?.0;
+            let before = StoredSlice::inspect(&path, &call)?.0;
             let (mut query, database) = slices::refresh(&before, usual)?;
             (query.output.force, query.notes) = (force, notes::locate(&database));
             query::execute(limits.apply(query), &database, &call, output).await?;
             if !output.json {
-                output.note(change(&before, &Kept::inspect(&path, &call)?.0));
+                output.note(change(&before, &StoredSlice::inspect(&path, &call)?.0));
             }
             return Ok(());
         }
         Action::Rm { paths } => slices::remove(&paths, &call)?,
-        Action::Prune { older_than, max_bytes } => Kept::prune(
-            &unnamed,
+        Action::Prune { older_than, max_bytes } => StoredSlice::prune(
+            &unnamed.open()?,
             Retention {
                 max_age: older_than.unwrap_or(Retention::AUTOMATIC.max_age),
                 max_bytes: max_bytes.map_or(Retention::AUTOMATIC.max_bytes, |size| size.0),

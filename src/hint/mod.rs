@@ -52,6 +52,15 @@ pub enum Hint {
     MoreTime(&'static str),
     RaiseOverviewSize,
 
+    // Local files.
+    /// Follows `advice` with the ways to read a file again, the likeliest first.
+    Reread {
+        advice: String,
+        ways: Vec<Rereading>,
+    },
+    LoadLocally,
+    RowsForPath,
+
     // Where rows go.
     FileName,
     NewTreeFolder,
@@ -66,6 +75,16 @@ pub enum Hint {
     WritableSliceFolder,
     ListSlices,
     HiddenFiles(u64),
+}
+
+/// A file with other options.
+#[derive(Clone, Debug, Eq, PartialEq)]
+pub struct Rereading {
+    /// The whole text that asks for the table.
+    pub request: String,
+    pub options: String,
+    /// When this is the right way.
+    pub when: String,
 }
 
 impl From<String> for Hint {

@@ -4,7 +4,7 @@ use rmcp::model::JsonObject;
 use serde_json::{Map, Value};
 
 use crate::error::{Error, Result};
-use crate::text::{one_line, shorten};
+use crate::text::{nearest, one_line, shorten};
 
 /// Gemini CLI adds it to every tool for its own scheduling, and may pass it on.
 const HOSTS_OWN: &str = "wait_for_previous";
@@ -39,8 +39,8 @@ pub fn conform(given: JsonObject, schema: &JsonObject) -> Result<JsonObject> {
     let mut arguments = Map::new();
     for (name, value) in given.into_iter().filter(|(name, _)| name != HOSTS_OWN) {
         let Some(wanted) = known.get(&name) else {
-            let near = known.keys().find(|known| strsim::osa_distance(known, &name) <= 2);
-            let near = near.map_or(String::new(), |near| format!("did you mean {near}? "));
+            let near = nearest(&name, known.keys(), |known| known, 1);
+            let near = near.first().map_or(String::new(), |near| format!("did you mean {near}? "));
             return Err(Error::usage(format!("unknown field {}", brief(&name)))
                 .with_hint(format!("{near}this tool takes {}", names())));
         };

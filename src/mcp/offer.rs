@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use super::Server;
-use super::files::Documents;
+use super::files::FileTools;
 use super::pages::Pages;
-use super::tables::Tables;
+use super::server::Server;
+use super::tables::SqlTools;
 use super::toolset::Toolset;
 use crate::call::Query;
 use crate::call::files::Corpus;
@@ -16,7 +16,7 @@ use crate::db::backends::check_name;
 use crate::error::{Error, Result};
 
 #[derive(Clone, Copy, Eq, PartialEq)]
-pub enum Set {
+pub enum ToolGroup {
     Files,
     Sql,
 }
@@ -28,7 +28,7 @@ pub struct Offer {
     pub allowed: Vec<String>,
     /// The only folders that exist for the agent. With none, all do.
     pub folders: Vec<FolderName>,
-    pub only: Option<Set>,
+    pub only: Option<ToolGroup>,
     /// Carries the limits on a query.
     pub template: Query,
     pub timeout: Option<Duration>,
@@ -40,7 +40,7 @@ impl Offer {
         self.allowed.iter().try_for_each(|name| check_name(name))?;
         let pages = Pages::new(self.template.output.folder.clone());
         let corpora = self.corpora()?;
-        let offers_files = self.only != Some(Set::Sql);
+        let offers_files = self.only != Some(ToolGroup::Sql);
 
         let mut databases = self.databases()?;
         let is_confined = !self.folders.is_empty();
@@ -51,7 +51,7 @@ impl Offer {
             )
             .with_hint("offer the files tools too, or allow another backend"));
         }
-        let tables = databases.into_iter().map(|database| Tables {
+        let tables = databases.into_iter().map(|database| SqlTools {
             template: Query {
                 names_types: false,
                 notes: notes::locate(&database),
@@ -62,16 +62,16 @@ impl Offer {
             guards_folders: is_confined,
             pages: pages.clone(),
         });
-        let documents = corpora.iter().filter(|_| offers_files).map(|corpus| Documents {
+        let documents = corpora.iter().filter(|_| offers_files).map(|corpus| FileTools {
             corpus: corpus.clone(),
             output: self.template.output.clone(),
             pages: pages.clone(),
         });
         let has_choice = !self.allowed.is_empty();
         Ok(Server {
-            tables: Toolset::new(Tables::tool_router(), tables.collect(), has_choice),
+            tables: Toolset::new(SqlTools::tool_router(), tables.collect(), has_choice),
             documents: Toolset::new(
-                Documents::tool_router(),
+                FileTools::tool_router(),
                 documents.collect(),
                 has_choice && !is_confined,
             ),
@@ -82,7 +82,7 @@ impl Offer {
 
     /// Once backends are listed, the environment adds no database to them.
     fn databases(&self) -> Result<Vec<Database>> {
-        if self.only == Some(Set::Files) {
+        if self.only == Some(ToolGroup::Files) {
             return Ok(Vec::new());
         }
         let first = self.database.as_ref().or(self.allowed.first());

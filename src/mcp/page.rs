@@ -44,9 +44,8 @@ impl<R: BufRead> Rows<'_, R> {
                 break Some(Cursor { rows, bytes: 0 });
             }
             let before = text.len();
-            if self.row(skip, room - before, &mut text)?.saturating_sub(skip)
-                > (room - before) as u64
-            {
+            let wanted = self.row(skip, room - before, &mut text)?.saturating_sub(skip);
+            if wanted > (room - before) as u64 {
                 // The page may end inside a character.
                 let whole = str::from_utf8(&text).err().filter(|it| it.error_len().is_none());
                 let end = whole.map_or(text.len(), |it| it.valid_up_to());
@@ -70,7 +69,8 @@ impl<R: BufRead> Rows<'_, R> {
             kept.extend(piece[from..].iter().take(end - kept.len()));
             length += piece.len() as u64;
             is_quoted ^= self.is_csv && memchr::memchr_iter(b'"', &piece).count() % 2 == 1;
-            if piece.is_empty() || piece.ends_with(b"\n") && !is_quoted {
+            let ends_row = piece.ends_with(b"\n") && !is_quoted;
+            if ends_row || piece.is_empty() {
                 return Ok(length);
             }
         }

@@ -18,6 +18,7 @@ use super::page::{Cursor, PAGE_BYTES, Page, Rows};
 use super::toolset::Subject;
 use crate::control::{Call, blocking};
 use crate::error::{Error, ErrorCode, IoContext, Result};
+use crate::render::Voice;
 use crate::table::slice::{Format, Manifest, SliceFolder};
 use crate::text::{count, one_line, shorten};
 
@@ -99,6 +100,11 @@ impl Pages {
             "{page}\n[cut after {} of {lines} lines; read_slice has the rest: path {name}, {rest}]",
             next.rows
         )
+    }
+
+    /// A failure is a reply too, so that the agent reads its hint.
+    pub fn refusal(&self, error: &Error) -> CallToolResult {
+        CallToolResult::error(vec![ContentBlock::text(self.first_page(error.report(Voice::Tools)))])
     }
 
     /// A page, and a line on where it stands.

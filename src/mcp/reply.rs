@@ -5,7 +5,7 @@ use rmcp::model::{CallToolResult, ContentBlock};
 use super::pages::Pages;
 use crate::call::Answered;
 use crate::call::files::Answer;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::profile::Overview;
 use crate::profile::find::Occurrences;
 use crate::query::Outcome;
@@ -72,10 +72,5 @@ impl Pages {
         let texts = result.texts().into_iter().filter(|text| !text.is_empty());
         let blocks = texts.map(|text| ContentBlock::text(self.first_page(text))).collect();
         if is_failure { CallToolResult::error(blocks) } else { CallToolResult::success(blocks) }
-    }
-
-    /// A failure is a reply too, so that the agent reads its hint.
-    pub fn refusal(&self, error: &Error) -> CallToolResult {
-        CallToolResult::error(vec![ContentBlock::text(self.first_page(error.report(Voice::Tools)))])
     }
 }

@@ -20,7 +20,7 @@ const PREVIEW_LINE_BYTES: usize = 110;
 pub fn render(outcome: &Outcome, voice: Voice, screen: Option<Screen>) -> String {
     let inline = matches!(outcome.delivery, Delivery::Inline { .. });
     let mut lines = Vec::new();
-    if !inline && outcome.options.destination == Destination::BySize {
+    if outcome.path().is_some() && outcome.options.destination == Destination::BySize {
         lines.push(format!(
             "the output is the path of a file, not rows: the result does not fit inline ({})",
             match voice {

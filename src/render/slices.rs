@@ -1,13 +1,13 @@
 //! A slice on disk, as one line and in full.
 
-use crate::table::slice::{Format, Kept};
+use crate::table::slice::{Format, StoredSlice};
 use crate::text::{age, count, one_line, shorten, size};
 
 const SQL_BYTES: usize = 2000;
 const VALUE_BYTES: usize = 200;
 const MAX_PARAMETERS: usize = 20;
 
-pub fn line(slice: &Kept) -> String {
+pub fn line(slice: &StoredSlice) -> String {
     let manifest = &slice.manifest;
     let sql = manifest.sql.split_whitespace().collect::<Vec<_>>().join(" ");
     let fields = [
@@ -21,7 +21,7 @@ pub fn line(slice: &Kept) -> String {
     fields.map(|field| one_line(&field).into_owned()).join("\t")
 }
 
-pub fn describe(slice: &Kept, intact: bool) -> String {
+pub fn describe(slice: &StoredSlice, intact: bool) -> String {
     let manifest = &slice.manifest;
     let columns: Vec<String> = manifest
         .columns
@@ -63,7 +63,7 @@ pub fn describe(slice: &Kept, intact: bool) -> String {
 }
 
 /// What a refresh changed.
-pub fn change(before: &Kept, after: &Kept) -> String {
+pub fn change(before: &StoredSlice, after: &StoredSlice) -> String {
     let (old, new) = (&before.manifest, &after.manifest);
     let detail = match (old.row_count == new.row_count, old.xxh3 == new.xxh3) {
         (_, true) => ", and the content is the same",

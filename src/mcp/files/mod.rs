@@ -24,21 +24,21 @@ use crate::table::slice::Options;
 const LISTING: u32 = 20_000;
 const MATCH_BYTES: usize = 1_000_000;
 
-pub struct Documents {
+pub struct FileTools {
     pub corpus: Corpus,
     /// For `files_pull`.
     pub output: Options,
     pub pages: Pages,
 }
 
-impl Subject for Documents {
+impl Subject for FileTools {
     fn database(&self) -> Option<&Database> {
         Some(&self.corpus.database)
     }
 }
 
 #[tool_router(vis = "pub(super)")]
-impl Documents {
+impl FileTools {
     /// List a directory of the tracked documents, or the tracked folders.
     #[tool(annotations(read_only_hint = true))]
     async fn files_ls(

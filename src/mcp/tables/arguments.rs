@@ -19,13 +19,13 @@ pub struct QueryArguments {
     #[serde(default)]
     pub snapshot: bool,
     /// Always write a file: jsonl for text and JSON, xlsx for a sheet a statement, tree for the columns `path` and `content` as files
-    pub save_as: Option<Layout>,
+    pub save_as: Option<SaveAs>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[schemars(inline)]
-pub enum Layout {
+pub enum SaveAs {
     Tsv,
     Csv,
     Jsonl,

@@ -9,7 +9,7 @@ use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::CallToolResult;
 use rmcp::{tool, tool_router};
 
-use self::arguments::{FindArguments, Layout, QueryArguments, SchemaArguments};
+use self::arguments::{FindArguments, QueryArguments, SaveAs, SchemaArguments};
 use super::pages::Pages;
 use super::toolset::Subject;
 use crate::call::{Find, Query, Schema};
@@ -19,7 +19,7 @@ use crate::db::Database;
 use crate::error::{Error, Result};
 use crate::table::slice::{Destination, Format};
 
-pub struct Tables {
+pub struct SqlTools {
     pub database: Database,
     /// Carries the limits that the application set.
     pub template: Query,
@@ -28,7 +28,7 @@ pub struct Tables {
     pub pages: Pages,
 }
 
-impl Subject for Tables {
+impl Subject for SqlTools {
     fn database(&self) -> Option<&Database> {
         Some(&self.database)
     }
@@ -47,7 +47,7 @@ impl Subject for Tables {
 }
 
 #[tool_router(vis = "pub(super)")]
-impl Tables {
+impl SqlTools {
     /// Run read-only PostgreSQL statements, all in one call. Up to 100 rows each come back as TSV with a header (NULL is \N).
     /// A larger result is written to a local file, and its path comes back with a preview; read_slice pages through it.
     #[tool(annotations(read_only_hint = false, destructive_hint = false))]
@@ -63,12 +63,12 @@ impl Tables {
         query.output.header = arguments.save_as.is_none();
         (query.output.destination, query.output.format) = match arguments.save_as {
             None => (Destination::BySize, None),
-            Some(Layout::Tsv) => file(Format::Tsv),
-            Some(Layout::Csv) => file(Format::Csv),
-            Some(Layout::Jsonl) => file(Format::Jsonl),
-            Some(Layout::Parquet) => file(Format::Parquet),
-            Some(Layout::Xlsx) => file(Format::Xlsx),
-            Some(Layout::Tree) => (Destination::NewTree, None),
+            Some(SaveAs::Tsv) => file(Format::Tsv),
+            Some(SaveAs::Csv) => file(Format::Csv),
+            Some(SaveAs::Jsonl) => file(Format::Jsonl),
+            Some(SaveAs::Parquet) => file(Format::Parquet),
+            Some(SaveAs::Xlsx) => file(Format::Xlsx),
+            Some(SaveAs::Tree) => (Destination::NewTree, None),
         };
         self.pages.reply(query.answer(&self.database, &call).await)
     }

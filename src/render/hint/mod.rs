@@ -3,10 +3,11 @@
 pub(super) mod corpus;
 
 use serde::{Serialize, Serializer};
+use serde_json::Value;
 
 use super::Voice;
-use crate::hint::Hint;
-use crate::text::count;
+use crate::hint::{Hint, Rereading};
+use crate::text::{count, shell_word};
 
 /// Hosts pass few variables on to a server, so one that the user's shell has is often missing.
 const NAME_FOR_SERVER: &str = "ask the user to add `-d NAME` to this MCP server's args in the host's settings, or DATABASE_URL to its env";
@@ -110,6 +111,22 @@ impl Hint {
             Self::RaiseOverviewSize => format!(
                 "raise {}, or pass 0 for no limit",
                 voice.either("--max-bytes", "max_bytes")
+            ),
+
+            Self::Reread { advice, ways } => {
+                let way = |Rereading { request, options, when }: &Rereading| match voice {
+                    Voice::Tools => format!("options {} {when}", Value::from(&**options)),
+                    Voice::Flags | Voice::Library => format!("{} {when}", shell_word(request)),
+                };
+                format!("{advice}write {}", Vec::from_iter(ways.iter().map(way)).join(", or "))
+            }
+            Self::LoadLocally => format!(
+                "keep only the rows and columns that the query needs, or run it on the files alone with {}",
+                voice.either("--local", "local")
+            ),
+            Self::RowsForPath => either(
+                "give that path as the file, or write the rows with -o",
+                "give it as the table's path",
             ),
 
             Self::FileName => {

@@ -16,8 +16,8 @@ impl Default for Array {
 }
 
 impl Array {
-    pub fn of(kind: &SqlType) -> Self {
-        let delimiter = if kind.element() == Some(&Type::BOX) { ';' } else { ',' };
+    pub fn of(sql_type: &SqlType) -> Self {
+        let delimiter = if sql_type.element() == Some(&Type::BOX) { ';' } else { ',' };
         Self { delimiter, ..Self::default() }
     }
 
@@ -41,6 +41,10 @@ impl Array {
             self.text.push(self.delimiter);
         }
         self.text.push_str(text);
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.text.len()
     }
 
     pub fn finish(self) -> String {

@@ -2,48 +2,49 @@
 
 use jiff::SignedDuration;
 use jiff::civil::{Date, DateTime, Time};
+use jiff::fmt::strtime;
 
 use super::number::is_digits;
 
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
+/// The earliest year that two digits stand for, as POSIX has it.
+pub const USUAL_FIRST_YEAR: i16 = 1969;
+/// No date with a time and a zone is longer.
+const MAX_BYTES: usize = 50;
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
+#[allow(clippy::enum_variant_names, reason = "`Order::Day` would not say what it means")]
 pub enum Order {
     DayFirst,
     MonthFirst,
+    YearFirst,
+}
+
+impl Order {
+    pub const ALL: [Self; 3] = [Self::DayFirst, Self::MonthFirst, Self::YearFirst];
 }
 
 pub struct Moment<'a> {
-    day_first: Option<Date>,
-    month_first: Option<Date>,
+    /// What it means in each [`Order`].
+    dates: [Option<Date>; 3],
     pub time: Option<Time>,
     pub zone: Option<&'a str>,
-    /// Whether the text leaves the order of day and month to be known.
+    /// Whether the text leaves the order of its numbers to be known.
     pub needs_order: bool,
-    /// `03/04/26` could also start with its year.
     pub has_short_year: bool,
 }
 
 impl Moment<'_> {
+    /// With a short year from [`USUAL_FIRST_YEAR`] on.
     pub fn date(&self, order: Order) -> Option<Date> {
-        if order == Order::DayFirst { self.day_first } else { self.month_first }
+        self.dates[order as usize]
     }
 
-    pub fn iso(&self, order: Order) -> Option<String> {
-        let date = self.date(order)?;
+    /// With a short year from `first_year` on.
+    pub fn iso(&self, order: Order, first_year: i16) -> Option<String> {
+        let mut date = self.date(order)?;
+        if self.has_short_year {
+            date = date.with().year(year_from(first_year, date.year())).build().ok()?;
+        }
         Some(match self.time {
             Some(time) => format!("{date} {time}{}", self.zone.unwrap_or_default()),
             None => date.to_string(),
@@ -51,8 +52,13 @@ impl Moment<'_> {
     }
 }
 
+/// The first year from `first_year` on that ends in the same two digits as `year`.
+fn year_from(first_year: i16, year: i16) -> i16 {
+    first_year + (year - first_year).rem_euclid(100)
+}
+
 pub fn parse(text: &str) -> Option<Moment<'_>> {
-    if text.len() > 50 {
+    if text.len() > MAX_BYTES {
         return None;
     }
     let (date, time, zone) = match text.split_once(':') {
@@ -69,38 +75,51 @@ pub fn parse(text: &str) -> Option<Moment<'_>> {
         return None;
     };
     let is_numeric = is_digits(a) && is_digits(b);
+    let has_short_year = a.len() != 4 && c.len() == 2;
     // Three numbers are a date only with the same mark twice, and `1.2.10` is a version.
     let mark = date.get(a.len()..a.len() + 1)?;
     let is_marked = "-/.".contains(mark) && date.matches(mark).count() == 2 && date.starts_with(a);
-    if is_numeric
-        && (!is_marked || (a.len() < 4 && c.len() < 4 && mark != "/" && a.len() + b.len() < 4))
-    {
+    let is_version = mark != "/" && c.len() < 4 && a.len() < 4 && a.len() + b.len() < 4;
+    if is_numeric && (!is_marked || is_version) {
         return None;
     }
-    let small = |part: &str| part.parse().ok().filter(|_| part.len() <= 2 && is_digits(part));
-    let day = |year: &str, month: Option<i8>, day: &str| {
-        let year = match (year.len(), year.parse().ok().filter(|_| is_digits(year))?) {
-            (4, year @ 1..) => year,
-            // As POSIX has it.
-            (2, year) => year + if year < 69 { 2000 } else { 1900 },
-            _ => return None,
-        };
-        Date::new(year, month?, small(day)?).ok()
-    };
     let needs_order = is_numeric && a.len() < 4;
-    let (day_first, month_first) = if needs_order {
-        (day(c, small(b), a), day(c, small(a), b))
+    let dates = if needs_order {
+        // Those who write points between the numbers do not put a short year first.
+        let year_first = day(a, small(b), c).filter(|_| mark != ".");
+        [day(c, small(b), a), day(c, small(a), b), year_first]
     } else {
         let date = match month(a) {
             Some(month) => day(c, Some(month), b),
             None if a.len() == 4 => day(a, small(b).or_else(|| month(b)), c),
             None => day(c, month(b), a),
         };
-        (date, date)
+        [date; 3]
     };
-    day_first.or(month_first)?;
-    let has_short_year = needs_order && c.len() == 2;
-    Some(Moment { day_first, month_first, time, zone, needs_order, has_short_year })
+    let is_date = dates.iter().any(Option::is_some);
+    is_date.then_some(Moment { dates, time, zone, needs_order, has_short_year })
+}
+
+fn small(part: &str) -> Option<i8> {
+    part.parse().ok().filter(|_| part.len() <= 2 && is_digits(part))
+}
+
+fn day(year: &str, month: Option<i8>, day: &str) -> Option<Date> {
+    let year = match (year.len(), year.parse().ok().filter(|_| is_digits(year))?) {
+        (4, year @ 1..) => year,
+        (2, year) => year_from(USUAL_FIRST_YEAR, year),
+        _ => return None,
+    };
+    Date::new(year, month?, small(day)?).ok()
+}
+
+/// An English name in full, or its first three letters, or `Sept`.
+fn month(word: &str) -> Option<i8> {
+    if !word.starts_with(|c: char| c.is_ascii_alphabetic()) {
+        return None;
+    }
+    let word = if word.eq_ignore_ascii_case("sept") { &word[..3] } else { word };
+    strtime::parse(if word.len() == 3 { "%b" } else { "%B" }, word).ok()?.month()
 }
 
 /// Whether this may be a spreadsheet's count of days, for a date from 1927 on.
@@ -118,21 +137,8 @@ pub fn from_number(text: &str) -> Option<Moment<'static>> {
     } else {
         text.parse().ok().filter(|_| text.len() == 8)?
     };
-    let (date, time) = (Some(moment.date()), Some(moment.time()));
-    Some(Moment {
-        day_first: date,
-        month_first: date,
-        time,
-        zone: None,
-        needs_order: false,
-        has_short_year: false,
-    })
-}
-
-fn month(word: &str) -> Option<i8> {
-    let starts =
-        |name: &&str| name.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
-    MONTHS.iter().position(starts).filter(|_| word.len() >= 3).map(|at| at as i8 + 1)
+    let (dates, time) = ([Some(moment.date()); 3], Some(moment.time()));
+    Some(Moment { dates, time, zone: None, needs_order: false, has_short_year: false })
 }
 
 fn time(text: &str) -> Option<(Time, Option<&str>)> {
@@ -181,7 +187,9 @@ mod tests {
             ("é1-2-3", None),
         ] {
             assert_eq!(
-                parse(text).and_then(|moment| moment.iso(Order::DayFirst)).as_deref(),
+                parse(text)
+                    .and_then(|moment| moment.iso(Order::DayFirst, USUAL_FIRST_YEAR))
+                    .as_deref(),
                 iso,
                 "{text}"
             );

@@ -12,6 +12,10 @@ pub enum Mark {
     Comma,
 }
 
+impl Mark {
+    pub const ALL: [Self; 2] = [Self::Point, Self::Comma];
+}
+
 pub struct Number<'a> {
     pub plain: Cow<'a, str>,
     pub currency: Option<char>,
@@ -55,11 +59,9 @@ pub fn parse(text: &str, mark: Mark) -> Option<Number<'_>> {
         [only] => is_digits(only),
         // India puts two digits in each group but the last.
         [first, ref middle @ .., last] => {
-            groups.iter().all(|group| is_digits(group))
-                && (first.len() <= 3 && !first.starts_with('0') && last.len() == 3)
-                && middle
-                    .iter()
-                    .all(|group| group.len() == 3 || (group.len() == 2 && mark == Mark::Point))
+            let is_group = |it: &&str| it.len() == 3 || (it.len() == 2 && mark == Mark::Point);
+            let has_ends = first.len() <= 3 && !first.starts_with('0') && last.len() == 3;
+            groups.iter().all(|group| is_digits(group)) && has_ends && middle.iter().all(is_group)
         }
         [] => false,
     };
@@ -73,8 +75,9 @@ pub fn parse(text: &str, mark: Mark) -> Option<Number<'_>> {
     plain.extend(fraction.into_iter().flat_map(|fraction| [".", fraction]));
     plain.extend(exponent.into_iter().flat_map(|exponent| ["e", exponent]));
     // `12E345` is a part number, and `+4930123` a telephone's.
-    let is_code = (whole.len() > 1 && whole.starts_with('0'))
-        || (fraction.is_none() && (sign == "+" || exponent.is_some_and(is_digits)));
+    let is_padded = whole.len() > 1 && whole.starts_with('0');
+    let is_code =
+        is_padded || (fraction.is_none() && (sign == "+" || exponent.is_some_and(is_digits)));
     Some(Number { plain: plain.into(), currency, is_code })
 }
 

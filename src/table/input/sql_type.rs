@@ -5,8 +5,8 @@ use std::str::FromStr;
 
 use tokio_postgres::types::{Kind, Type};
 
-use super::with::identifier;
-use super::{quoted, spelled};
+use super::names::{leading_name, spelled};
+use crate::text::identifier;
 
 /// SQL's spellings and the catalog's. The first of each is the one shown.
 const ALIASES: &[(&str, &str)] = &[
@@ -75,6 +75,15 @@ impl SqlType {
         self.element().filter(|_| !self.is_array)
     }
 
+    pub fn is_text(&self) -> bool {
+        matches!(self.scalar(), Some(&(Type::TEXT | Type::VARCHAR | Type::BPCHAR)))
+    }
+
+    /// Whether the values, or their elements, are JSON.
+    pub fn is_json(&self) -> bool {
+        matches!(self.element(), Some(&(Type::JSON | Type::JSONB)))
+    }
+
     /// Arrays do not nest, and not every type has an array that commas separate.
     pub fn is_sent_as_text(&self) -> bool {
         self.scalar().is_none_or(|known| *known == Type::BOX)
@@ -83,8 +92,10 @@ impl SqlType {
     /// In quotes, `bit` and `bpchar` also lose the default length of one.
     pub fn sql(&self) -> String {
         let name = match &self.base {
-            Base::BuiltIn(known) => format!("pg_catalog.{}", quoted(known.name())),
-            Base::Other(path) => path.iter().map(|part| quoted(part)).collect::<Vec<_>>().join("."),
+            Base::BuiltIn(known) => format!("pg_catalog.{}", identifier(known.name())),
+            Base::Other(path) => {
+                path.iter().map(|part| identifier(part)).collect::<Vec<_>>().join(".")
+            }
         };
         name + if self.is_array { "[]" } else { "" }
     }
@@ -120,22 +131,22 @@ impl FromStr for SqlType {
             Some(known) => Base::BuiltIn(known),
             None => Base::Other(path(name).ok_or_else(unknown)?),
         };
-        let kind = Self { base, size, is_array: element.is_some() };
-        match (kind.scalar(), &kind.size[..]) {
+        let parsed = Self { base, size, is_array: element.is_some() };
+        match (parsed.scalar(), &parsed.size[..]) {
             (_, [])
             | (Some(&Type::VARCHAR | &Type::BPCHAR | &Type::NUMERIC), [_])
-            | (Some(&Type::NUMERIC), [_, _]) => Ok(kind),
+            | (Some(&Type::NUMERIC), [_, _]) => Ok(parsed),
             _ => Err(format!("write {text} without its size, and cast it in the query")),
         }
     }
 }
 
 fn path(name: &str) -> Option<Vec<String>> {
-    let (first, rest) = identifier(name).ok()?;
+    let (first, rest) = leading_name(name).ok()?;
     if rest.is_empty() {
         return Some(vec![first]);
     }
-    let (second, rest) = identifier(rest.strip_prefix('.')?).ok()?;
+    let (second, rest) = leading_name(rest.strip_prefix('.')?).ok()?;
     rest.is_empty().then(|| vec![first, second])
 }
 

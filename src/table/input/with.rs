@@ -1,57 +1,127 @@
 //! The text that asks for a table: `NAME(COLUMN TYPE, …)[OPTION=VALUE, …]=FILE`.
 
 use std::fmt::{self, Display};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::sync::Arc;
 
-use super::options::Options;
+use super::names::{leading_name, spelled, unquote};
+use super::options::ReadOptions;
 use super::sql_type::SqlType;
-use super::{folded, spelled};
 use crate::error::{Error, Result};
 use crate::text::{one_line, shorten};
 
-/// PostgreSQL would cut a longer name short.
-pub const MAX_NAME_BYTES: usize = 63;
+const SHOWN_BYTES: usize = 200;
+const SOURCE_BYTES: usize = 100;
 
 /// A file, and how to read it as a table.
 #[derive(Clone, Debug)]
 pub struct With {
     pub name: String,
-    pub source: Source,
-    pub(super) columns: Vec<Stated>,
-    pub(super) options: Options,
+    pub source: InputSource,
+    pub(super) columns: Vec<StatedColumn>,
+    pub(super) options: ReadOptions,
 }
 
 #[derive(Clone, Debug, Eq, PartialEq)]
-pub enum Source {
+pub enum InputSource {
     Stdin,
     File(PathBuf),
+    /// CSV that came with the request.
+    Text(Arc<str>),
 }
 
 /// An entry of the list in parentheses.
 #[derive(Clone, Debug)]
-pub(super) struct Stated {
+pub(super) struct StatedColumn {
     pub name: String,
-    pub kind: Option<SqlType>,
+    pub sql_type: Option<SqlType>,
 }
 
 impl With {
+    /// For a caller that has the parts apart. `head` is the name, and any columns in parentheses.
+    pub fn from_parts(
+        head: &str,
+        options: &[(String, String)],
+        source: InputSource,
+    ) -> Result<Self> {
+        let parse = || {
+            let mut with = parse_head(head, source)?;
+            options.iter().try_for_each(|(key, value)| with.options.set(key, value))?;
+            Ok(with)
+        };
+        parse().map_err(|cause: String| {
+            malformed(head, &cause).with_hint("correct its name or its options")
+        })
+    }
+
     /// The text that asks for the same table from any working directory.
     pub fn absolute(&self) -> String {
         let source = match &self.source {
-            Source::File(path) => Source::File(std::path::absolute(path).unwrap_or(path.clone())),
-            Source::Stdin => Source::Stdin,
+            InputSource::File(path) => {
+                InputSource::File(std::path::absolute(path).unwrap_or(path.clone()))
+            }
+            other => other.clone(),
         };
         Self { source, ..self.clone() }.to_string()
     }
 
-    /// Whether its rows can be read only once.
-    pub fn is_pipe(&self) -> bool {
+    /// Where its rows can be read again. `None` for a pipe and for text.
+    pub fn lasting_path(&self) -> Option<&Path> {
+        let InputSource::File(path) = &self.source else { return None };
+        let names_descriptor = path.starts_with("/dev/fd") || path.starts_with("/proc");
+        (!names_descriptor).then_some(path)
+    }
+
+    /// In lower case, and empty if there is none.
+    pub fn extension(&self) -> String {
         match &self.source {
-            Source::File(path) => path.starts_with("/dev/fd") || path.starts_with("/proc"),
-            Source::Stdin => true,
+            InputSource::File(path) => {
+                path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+            }
+            InputSource::Text(_) => "csv".to_owned(),
+            InputSource::Stdin => String::new(),
         }
     }
+
+    pub fn states_types(&self) -> bool {
+        self.columns.iter().any(|column| column.sql_type.is_some())
+    }
+
+    /// The columns in parentheses and the options in brackets.
+    pub fn modifiers(&self) -> String {
+        let column = |StatedColumn { name, sql_type }: &StatedColumn| match sql_type {
+            Some(sql_type) => format!("{} {sql_type}", spelled(name)),
+            None => spelled(name),
+        };
+        let columns = self.columns.iter().map(column).collect::<Vec<_>>().join(", ");
+        let enclosed = |open, list: String, close| {
+            if list.is_empty() { list } else { format!("{open}{list}{close}") }
+        };
+        enclosed('(', columns, ')') + &enclosed('[', self.options.list(), ']')
+    }
+
+    /// One line for the receipt. `details` are the columns, and what the reading has to tell.
+    pub fn summary(&self, rows: u64, details: &str) -> String {
+        let (name, source) = (spelled(&self.name), self.source.to_string());
+        let (rows, source) = (crate::text::count(rows, "row"), shorten(&source, SOURCE_BYTES));
+        one_line(&format!("{name}: {rows} from {source} {details}")).into_owned()
+    }
+}
+
+/// Refuses files that cannot be the tables of one call.
+pub fn check_together(files: &[With]) -> Result<()> {
+    for (at, file) in files.iter().enumerate() {
+        if files[..at].iter().any(|earlier| earlier.name == file.name) {
+            let message = format!("two files are both named {}", spelled(&file.name));
+            return Err(Error::usage(message).with_hint("give each file its own name"));
+        }
+    }
+    if files.iter().filter(|file| file.source == InputSource::Stdin).count() > 1 {
+        return Err(Error::usage("standard input can hold only one table")
+            .with_hint("give the others as files, or as <(command)"));
+    }
+    Ok(())
 }
 
 impl FromStr for With {
@@ -59,21 +129,33 @@ impl FromStr for With {
 
     fn from_str(text: &str) -> Result<Self> {
         parse(text).map_err(|cause| {
-            Error::usage(format!(
-                "cannot read {} as a table: {cause}",
-                one_line(&shorten(text, 200))
-            ))
-            .with_hint(
+            malformed(text, &cause).with_hint(
                 "write NAME=FILE, as in ids=ids.csv, 'k(id bigint)=-' or 'q[sheet=Q1]=book.xlsx'",
             )
         })
     }
 }
 
+fn malformed(text: &str, cause: &str) -> Error {
+    let text = shorten(text, SHOWN_BYTES);
+    Error::usage(format!("cannot read {} as a table: {cause}", one_line(&text)))
+}
+
 fn parse(text: &str) -> Result<With, String> {
     let (head, file) = split_outside(text, '=').ok_or("it has no = before the file")?;
-    let (name, mut rest) = identifier(head)?;
-    let (mut columns, mut options) = (Vec::<Stated>::new(), Options::default());
+    // A shell leaves the tilde alone inside the quotes that parentheses need.
+    let source = match (file, file.strip_prefix("~/").zip(dirs::home_dir())) {
+        ("", _) => return Err("it names no file".into()),
+        ("-" | "/dev/stdin", _) => InputSource::Stdin,
+        (_, Some((below, home))) => InputSource::File(home.join(below)),
+        _ => InputSource::File(file.into()),
+    };
+    parse_head(head, source)
+}
+
+fn parse_head(head: &str, source: InputSource) -> Result<With, String> {
+    let (name, mut rest) = leading_name(head)?;
+    let (mut columns, mut options) = (Vec::<StatedColumn>::new(), ReadOptions::default());
     while let Some(open) = rest.chars().next() {
         let inner = match open {
             '(' if columns.is_empty() => split_outside(&rest[1..], ')'),
@@ -89,21 +171,14 @@ fn parse(text: &str) -> Result<With, String> {
                 options.set(key.trim(), unquote(value).as_ref().map_or(value, |(text, _)| text))?;
                 continue;
             }
-            let (name, kind) = identifier(item)?;
+            let (name, type_name) = leading_name(item)?;
             if columns.iter().any(|column| column.name == name) {
                 return Err(format!("it names the column {} twice", spelled(&name)));
             }
-            columns
-                .push(Stated { name, kind: (!kind.is_empty()).then(|| kind.parse()).transpose()? });
+            let sql_type = (!type_name.is_empty()).then(|| type_name.parse()).transpose()?;
+            columns.push(StatedColumn { name, sql_type });
         }
     }
-    // A shell leaves the tilde alone inside the quotes that parentheses need.
-    let source = match (file, file.strip_prefix("~/").zip(dirs::home_dir())) {
-        ("", _) => return Err("it names no file".into()),
-        ("-" | "/dev/stdin", _) => Source::Stdin,
-        (_, Some((below, home))) => Source::File(home.join(below)),
-        _ => Source::File(file.into()),
-    };
     Ok(With { name, source, columns, options })
 }
 
@@ -132,59 +207,22 @@ fn items(mut list: &str) -> Vec<&str> {
     items
 }
 
-/// A name by SQL's rules, and what follows it.
-pub(super) fn identifier(text: &str) -> Result<(String, &str), String> {
-    let text = text.trim();
-    let word = || {
-        let end = text.find(|c: char| c.is_whitespace() || "([.".contains(c)).unwrap_or(text.len());
-        Some((folded(&text[..end])?, &text[end..]))
-    };
-    match unquote(text).or_else(word) {
-        Some((name, _)) if name.len() > MAX_NAME_BYTES => {
-            Err(format!("a name has at most {MAX_NAME_BYTES} bytes"))
-        }
-        Some((name, rest)) if !name.is_empty() && !name.contains('\0') => {
-            Ok((name, rest.trim_start()))
-        }
-        _ if text.is_empty() => Err("a name is missing".into()),
-        _ => Err(format!("{text} is not a name, or needs double quotes")),
-    }
-}
-
-/// The text in the double quotes that `text` starts with, and what follows them.
-fn unquote(text: &str) -> Option<(String, &str)> {
-    let (mut inside, mut rest) = (String::new(), text.strip_prefix('"')?);
-    loop {
-        let (piece, after) = rest.split_once('"')?;
-        inside.push_str(piece);
-        let Some(more) = after.strip_prefix('"') else { return Some((inside, after)) };
-        inside.push('"');
-        rest = more;
-    }
-}
-
 impl Display for With {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&spelled(&self.name))?;
-        if !self.columns.is_empty() {
-            let column = |Stated { name, kind }: &Stated| match kind {
-                Some(kind) => format!("{} {kind}", spelled(name)),
-                None => spelled(name),
-            };
-            write!(f, "({})", self.columns.iter().map(column).collect::<Vec<_>>().join(", "))?;
-        }
+        write!(f, "{}{}=", spelled(&self.name), self.modifiers())?;
         match &self.source {
-            Source::Stdin => write!(f, "{}=-", self.options),
-            Source::File(path) => write!(f, "{}={}", self.options, path.display()),
+            InputSource::File(path) => path.display().fmt(f),
+            InputSource::Stdin | InputSource::Text(_) => f.write_str("-"),
         }
     }
 }
 
-impl Display for Source {
+impl Display for InputSource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Stdin => f.write_str("standard input"),
             Self::File(path) => path.display().fmt(f),
+            Self::Text(_) => f.write_str("the given text"),
         }
     }
 }

@@ -5,13 +5,16 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use super::format::Format;
-use super::manifest::Shape;
+use super::manifest::Mode;
 use super::options::{Destination, Options};
 use super::place::Place;
-use super::workbook::Workbook;
+use super::stdout;
 use crate::control::Call;
 use crate::error::{Error, ErrorCode, Result};
 use crate::hint::Hint;
+
+/// Each sheet keeps two files open, and a process often gets no more than 1,024.
+const MAX_SHEETS: usize = 250;
 
 /// A destination that is ours to write.
 #[derive(Clone, Debug)]
@@ -29,6 +32,8 @@ pub enum Target {
 pub enum Outlet {
     /// Inline if it fits, else a new file in the slice folder.
     BySize,
+    /// As `BySize`, but a pipeline or a redirect gets the rows in place of that file's path.
+    ByReader,
     /// Inline, or refused.
     Inline,
     Stdout,
@@ -50,10 +55,11 @@ impl Target {
         };
         let outlet = match &options.destination {
             Destination::Tree(path) => {
-                return Place::claim(path, Shape::Tree, false, call).map(Self::Tree);
+                return Place::claim(path, Mode::Tree, false, call).map(Self::Tree);
             }
             Destination::NewTree => return options.folder.claim(None, call).map(Self::Tree),
             Destination::NewFile => Outlet::Slice(options.folder.claim(Some(format), call)?),
+            Destination::BySize if options.feeds_pipes => Outlet::ByReader,
             Destination::BySize => Outlet::BySize,
             Destination::Inline if !format.is_text() => return Err(not_text()),
             Destination::Stdout if !format.is_text() && io::stdout().is_terminal() => {
@@ -63,7 +69,7 @@ impl Target {
             Destination::Stdout => Outlet::Stdout,
             Destination::File(path) if is_stream(path) => Outlet::Device(path.clone()),
             Destination::File(path) => {
-                Outlet::Slice(Place::claim(path, Shape::File, options.force, call)?)
+                Outlet::Slice(Place::claim(path, Mode::File, options.force, call)?)
             }
         };
         Ok(Self::File { format, outlet })
@@ -72,12 +78,14 @@ impl Target {
     /// Where each of several results goes, if this can take several.
     pub fn for_several(self, statements: usize) -> Result<Self> {
         match self {
+            Self::File { format, outlet: Outlet::ByReader } => {
+                Self::File { format, outlet: Outlet::BySize }.for_several(statements)
+            }
             Self::File { format: Format::Xlsx, outlet } if !matches!(outlet, Outlet::Stdout) => {
-                if statements <= Workbook::MAX_SHEETS {
+                if statements <= MAX_SHEETS {
                     return Ok(Self::Sheet(outlet));
                 }
-                let message =
-                    format!("a workbook takes at most {} statements", Workbook::MAX_SHEETS);
+                let message = format!("a workbook takes at most {MAX_SHEETS} statements");
                 Err(Error::new(ErrorCode::Limit, message).with_hint("write two workbooks"))
             }
             Self::File { format, outlet: Outlet::BySize | Outlet::Inline } if format.is_text() => {
@@ -101,7 +109,11 @@ impl Target {
 
     /// Whether rows leave as they arrive, so that a write may block and cannot be taken back.
     pub fn streams(&self) -> bool {
-        matches!(self, Self::File { outlet: Outlet::Stdout | Outlet::Device(_), .. })
+        match self {
+            Self::File { outlet: Outlet::Stdout | Outlet::Device(_), .. } => true,
+            Self::File { outlet: Outlet::ByReader, .. } => stdout::is_taking_rows(),
+            _ => false,
+        }
     }
 }
 

@@ -18,8 +18,8 @@ pub struct Digest {
 }
 
 impl Digest {
-    pub fn of_file(path: &Path, call: &Call) -> io::Result<Self> {
-        Self::read(path, XxHash3_64::new(), &mut vec![0; 128 * 1024], call)
+    pub fn of(content: impl Read, call: &Call) -> io::Result<Self> {
+        Self::read(content, XxHash3_64::new(), &mut vec![0; 128 * 1024], call)
     }
 
     pub fn add_tree_file(&mut self, path: &[u8], content: &[u8]) {
@@ -44,7 +44,7 @@ impl Digest {
                 } else if kind.is_file() {
                     let seed = XxHash3_64::oneshot(path.as_os_str().as_encoded_bytes());
                     sum.add(Self::read(
-                        &entry.path(),
+                        File::open(entry.path())?,
                         XxHash3_64::with_seed(seed),
                         &mut buffer,
                         call,
@@ -63,15 +63,15 @@ impl Digest {
     }
 
     fn read(
-        path: &Path,
+        mut content: impl Read,
         mut hasher: XxHash3_64,
         buffer: &mut [u8],
         call: &Call,
     ) -> io::Result<Self> {
-        let (mut file, mut bytes) = (File::open(path)?, 0);
+        let mut bytes = 0;
         loop {
             call.check().map_err(io::Error::other)?;
-            match file.read(buffer)? {
+            match content.read(buffer)? {
                 0 => return Ok(Self { bytes, hash: hasher.finish() }),
                 read => {
                     hasher.write(&buffer[..read]);

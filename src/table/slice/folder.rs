@@ -12,15 +12,13 @@ use std::time::Duration;
 use rustix::process::geteuid;
 
 use super::format::Format;
-use super::kept::{Kept, Retention};
-use super::manifest::Shape;
+use super::manifest::Mode;
 use super::place::Place;
+use super::stored::{Retention, StoredSlice, UNNAMED_PREFIX};
 use crate::control::Call;
 use crate::error::{IoContext, Result};
 use crate::hint::Hint;
 use crate::home::{create_private_folder, variable};
-
-const NAME_PREFIX: &str = "slice-";
 
 /// Pruning reads every manifest, which no call should pay for often. This file's time says when
 /// any process last did.
@@ -78,13 +76,13 @@ impl SliceFolder {
             // A fresh file, so that a link left under this name is not followed.
             let _ = fs::remove_file(&stamp);
             let _ = fs::File::create_new(&stamp);
-            Kept::prune(self, Retention::AUTOMATIC, call)?;
+            StoredSlice::prune(&folder, Retention::AUTOMATIC, call)?;
         }
         let random = RandomState::new().hash_one(std::process::id()) >> 16;
-        let path = folder.join(format!("{NAME_PREFIX}{random:012x}"));
+        let path = folder.join(format!("{UNNAMED_PREFIX}{random:012x}"));
         let path = path.with_extension(format.map_or("", Format::extension));
-        let shape = if format.is_some() { Shape::File } else { Shape::Tree };
-        let place = Place::claim(&path, shape, false, call)?;
+        let mode = if format.is_some() { Mode::File } else { Mode::Tree };
+        let place = Place::claim(&path, mode, false, call)?;
         self.claimed.lock().unwrap_or_else(PoisonError::into_inner).insert(path);
         Ok(place)
     }
@@ -100,12 +98,4 @@ impl SliceFolder {
             }
         })
     }
-}
-
-/// Whether [`SliceFolder::claim`] chose this name.
-pub fn is_unnamed(path: &Path) -> bool {
-    let random = path.file_stem().and_then(|stem| stem.to_str()?.strip_prefix(NAME_PREFIX));
-    random.is_some_and(|random| {
-        random.len() == 12 && random.bytes().all(|byte| byte.is_ascii_hexdigit())
-    })
 }

@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::digest::Digest;
@@ -15,8 +15,8 @@ use crate::db::Database;
 use crate::error::{Error, ErrorCode, IoContext, Result};
 use crate::table::Column;
 
-/// Version 2 adds `inputs` and Markdown. Any other slice keeps version 1, which every release reads.
-pub const VERSION: u32 = 2;
+/// Version 2 added `inputs` and Markdown, and version 3 `local`, `time_zone` and `collation`.
+pub const VERSION: u32 = 3;
 pub const SUFFIX: &str = ".ctxd.json";
 /// The manifest of a slice that is being published. Two renames are not one step, so after a crash
 /// between them it is this one that describes the slice.
@@ -24,7 +24,7 @@ pub const PENDING_SUFFIX: &str = ".ctxd.next";
 
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Shape {
+pub enum Mode {
     File,
     Tree,
 }
@@ -32,7 +32,7 @@ pub enum Shape {
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Manifest {
     pub version: u32,
-    pub mode: Shape,
+    pub mode: Mode,
     /// `None` for a tree.
     pub format: Option<Format>,
     pub header: bool,
@@ -41,6 +41,9 @@ pub struct Manifest {
     /// The local files that the query reads, each as the text that asks for it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub inputs: Vec<String>,
+    /// Whether it ran on copies of those files, and not on `source`.
+    #[serde(default)]
+    pub local: bool,
     pub columns: Vec<ManifestColumn>,
     pub row_count: u64,
     pub bytes: u64,
@@ -49,6 +52,15 @@ pub struct Manifest {
     pub database: String,
     /// A name or connection string, without any secret.
     pub source: String,
+    #[serde(flatten)]
+    pub locale: Locale,
+}
+
+/// What gave the rows' days and the order of their text. Before version 3 neither is known.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+pub struct Locale {
+    pub time_zone: Option<String>,
+    pub collation: Option<String>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -63,8 +75,10 @@ pub struct Origin {
     sql: String,
     parameters: Vec<String>,
     inputs: Vec<String>,
+    pub local: bool,
     pub database: String,
     source: String,
+    pub locale: Locale,
 }
 
 impl Origin {
@@ -77,6 +91,8 @@ impl Origin {
             sql,
             parameters: parameters.iter().map(|value| value.to_string()).collect(),
             inputs,
+            local: false,
+            locale: Locale::default(),
             database: database.label().to_owned(),
             source: database.reference().to_owned(),
         }
@@ -95,24 +111,22 @@ impl Origin {
             type_name: column.type_name.clone(),
         };
         Manifest {
-            version: if self.inputs.is_empty() && format != Some(Format::Markdown) {
-                1
-            } else {
-                VERSION
-            },
-            mode: if format.is_some() { Shape::File } else { Shape::Tree },
+            version: VERSION,
+            mode: if format.is_some() { Mode::File } else { Mode::Tree },
             format,
             header,
             sql: self.sql,
             parameters: self.parameters,
             inputs: self.inputs,
+            local: self.local,
             columns: columns.iter().map(column).collect(),
             row_count,
             bytes: 0,
             xxh3: String::new(),
-            created_at: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
+            created_at: format!("{:.0}", Timestamp::now()),
             database: self.database,
             source: self.source,
+            locale: self.locale,
         }
     }
 }
@@ -146,7 +160,9 @@ impl Manifest {
         struct Versioned {
             version: u32,
         }
-        let Ok(json) = fs::read(path) else { return Ok(None) };
+        // A link could lead out of a folder that an MCP client is confined to.
+        let is_file = fs::symlink_metadata(path).is_ok_and(|found| found.is_file());
+        let Some(json) = is_file.then(|| fs::read(path).ok()).flatten() else { return Ok(None) };
         if let Ok(Versioned { version }) = serde_json::from_slice(&json)
             && version > VERSION
         {
@@ -171,22 +187,30 @@ impl Manifest {
     /// Reads the whole slice, unless there is no manifest to compare it with.
     pub fn judge(slice: &Path, call: &Call) -> Result<Condition> {
         let Ok(found) = fs::symlink_metadata(slice) else { return Ok(Condition::Absent) };
+        if found.is_dir() {
+            Self::compare(slice, Mode::Tree, || Digest::of_tree(slice, call).cannot("read", slice))
+        } else if found.is_file() {
+            let digest = || fs::File::open(slice).and_then(|file| Digest::of(file, call));
+            Self::compare(slice, Mode::File, || digest().map(Some).cannot("read", slice))
+        } else {
+            Ok(Condition::Foreign)
+        }
+    }
+
+    /// As [`Manifest::judge`], for a caller that has its own way to the slice's `digest`.
+    pub fn compare(
+        slice: &Path,
+        mode: Mode,
+        digest: impl FnOnce() -> Result<Option<Digest>>,
+    ) -> Result<Condition> {
         let settled = Self::read(&Self::path(slice, SUFFIX))?;
         let pending = Self::read(&Self::path(slice, PENDING_SUFFIX))?;
         if settled.is_none() && pending.is_none() {
             return Ok(Condition::Foreign);
         }
-        let (shape, digest) = match found.file_type() {
-            kind if kind.is_dir() => {
-                (Shape::Tree, Digest::of_tree(slice, call).cannot("read", slice)?)
-            }
-            kind if kind.is_file() => {
-                (Shape::File, Some(Digest::of_file(slice, call).cannot("read", slice)?))
-            }
-            _ => return Ok(Condition::Foreign),
-        };
+        let digest = digest()?;
         let matches = |manifest: &Self| {
-            manifest.mode == shape
+            manifest.mode == mode
                 && digest.is_some_and(|digest| {
                     (digest.bytes, &digest.hex()) == (manifest.bytes, &manifest.xxh3)
                 })

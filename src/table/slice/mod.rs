@@ -2,24 +2,28 @@
 
 mod destination;
 mod digest;
+mod encode;
 mod folder;
 mod format;
-mod kept;
 mod manifest;
 mod options;
 mod place;
 pub mod queue;
 pub mod sink;
 mod staging;
+mod stdout;
+mod stored;
 mod tally;
 mod tree_path;
 mod workbook;
 
 pub(crate) use destination::{Outlet, Target};
+pub(crate) use digest::Digest;
+pub(crate) use encode::{JsonRow, write_copy_field};
 pub(crate) use folder::SliceFolder;
-pub(crate) use format::{Format, JsonRow};
-pub(crate) use kept::{Kept, Retention};
-pub(crate) use manifest::{Manifest, Origin};
+pub(crate) use format::Format;
+pub(crate) use manifest::{Condition, Locale, Manifest, Mode, Origin};
 pub(crate) use options::{Destination, Options};
+pub(crate) use stored::{Retention, StoredSlice, is_unnamed};
 pub(crate) use tally::Tally;
 pub(crate) use workbook::{Workbook, save_text};

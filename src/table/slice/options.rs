@@ -4,12 +4,16 @@ use std::path::PathBuf;
 
 use super::folder::SliceFolder;
 use super::format::Format;
+use super::manifest::{Manifest, Mode};
+use super::stored::StoredSlice;
 
 #[derive(Clone, Debug)]
 pub struct Options {
     pub destination: Destination,
     /// `None` leaves it to the destination's extension.
     pub format: Option<Format>,
+    /// Whether a result that does not fit inline goes to a pipeline or a redirect on standard output.
+    pub feeds_pipes: bool,
     pub header: bool,
     pub force: bool,
     pub inline_rows: u64,
@@ -24,6 +28,7 @@ impl Default for Options {
         Self {
             destination: Destination::BySize,
             format: None,
+            feeds_pipes: false,
             header: false,
             force: false,
             inline_rows: 100,
@@ -31,6 +36,18 @@ impl Default for Options {
             max_bytes: 10_000_000_000,
             folder: SliceFolder::from_env(),
         }
+    }
+}
+
+impl Options {
+    /// How to write `slice` again.
+    pub fn of(slice: &StoredSlice) -> Self {
+        let Manifest { mode, format, header, .. } = slice.manifest;
+        let destination = match mode {
+            Mode::File => Destination::File(slice.path.clone()),
+            Mode::Tree => Destination::Tree(slice.path.clone()),
+        };
+        Self { destination, format, header, ..Self::default() }
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
-use super::manifest::{Condition, Manifest, PENDING_SUFFIX, SUFFIX, Shape};
+use super::manifest::{Condition, Manifest, Mode, PENDING_SUFFIX, SUFFIX};
 use crate::control::Call;
 use crate::error::{Error, ErrorCode, IoContext, Result};
 use crate::hint::Hint;
@@ -22,7 +22,7 @@ pub struct Place {
     pub shown: PathBuf,
     /// Absolute, with links followed as a shell's `>` follows them.
     pub path: PathBuf,
-    pub shape: Shape,
+    pub mode: Mode,
     force: bool,
     /// Bounds the wait for the lock, and the reading of what is there.
     call: Call,
@@ -34,23 +34,17 @@ pub struct FolderLock {
 }
 
 impl Place {
-    pub fn locate(shown: &Path, shape: Shape, force: bool, call: &Call) -> Result<Self> {
-        if shape == Shape::File && shown.as_os_str().as_encoded_bytes().ends_with(b"/") {
+    pub fn locate(shown: &Path, mode: Mode, force: bool, call: &Call) -> Result<Self> {
+        if mode == Mode::File && shown.as_os_str().as_encoded_bytes().ends_with(b"/") {
             return Err(Error::usage(format!("{} names a folder", shown.display()))
                 .with_hint(Hint::FileName));
         }
-        Ok(Self {
-            shown: shown.to_owned(),
-            path: resolve(shown)?,
-            shape,
-            force,
-            call: call.clone(),
-        })
+        Ok(Self { shown: shown.to_owned(), path: resolve(shown)?, mode, force, call: call.clone() })
     }
 
     /// Fails now, before the query runs, if publishing would.
-    pub fn claim(shown: &Path, shape: Shape, force: bool, call: &Call) -> Result<Self> {
-        let place = Self::locate(shown, shape, force, call)?;
+    pub fn claim(shown: &Path, mode: Mode, force: bool, call: &Call) -> Result<Self> {
+        let place = Self::locate(shown, mode, force, call)?;
         place.check(&place.lock()?)?;
         Ok(place)
     }
@@ -86,38 +80,38 @@ impl Place {
                 .with_hint(hint))
         };
         let elsewhere = "choose another path, or move it away yourself".into();
-        match self.shape {
-            Shape::File if self.path.is_dir() => {
+        match self.mode {
+            Mode::File if self.path.is_dir() => {
                 return refuse("is a folder", Hint::FileName);
             }
-            Shape::File if self.force => return Ok(()),
-            Shape::Tree
+            Mode::File if self.force => return Ok(()),
+            Mode::Tree
                 if env::current_dir().is_ok_and(|current| current.starts_with(&self.path)) =>
             {
                 return refuse("holds the working directory", Hint::NewTreeFolder);
             }
-            Shape::Tree if self.path.is_file() => return refuse("is a file", elsewhere),
-            Shape::Tree
+            Mode::Tree if self.path.is_file() => return refuse("is a file", elsewhere),
+            Mode::Tree
                 if fs::read_dir(&self.path).is_ok_and(|mut entries| entries.next().is_none()) =>
             {
                 return Ok(());
             }
-            Shape::File | Shape::Tree => {}
+            Mode::File | Mode::Tree => {}
         }
         let or_force = Hint::Overwrite;
-        match (Manifest::judge(&self.path, &self.call)?, self.shape) {
+        match (Manifest::judge(&self.path, &self.call)?, self.mode) {
             (Condition::Absent | Condition::Intact { pending: false, .. }, _) => Ok(()),
             (Condition::Intact { pending: true, .. }, _) => self.settle_manifest(),
-            (Condition::Edited(_), Shape::File) => {
+            (Condition::Edited(_), Mode::File) => {
                 refuse("was edited since ctxd-skill wrote it", or_force)
             }
-            (Condition::Foreign, Shape::File) => {
+            (Condition::Foreign, Mode::File) => {
                 refuse("exists, and ctxd-skill did not write it", or_force)
             }
-            (Condition::Edited(_), Shape::Tree) => {
+            (Condition::Edited(_), Mode::Tree) => {
                 refuse("has files added, edited or removed since ctxd-skill wrote it", elsewhere)
             }
-            (Condition::Foreign, Shape::Tree) => {
+            (Condition::Foreign, Mode::Tree) => {
                 refuse("holds files that ctxd-skill did not write", elsewhere)
             }
         }

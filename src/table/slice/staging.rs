@@ -9,7 +9,7 @@ use rustix::fs::{CWD, RenameFlags};
 use tempfile::{Builder, TempDir, TempPath};
 
 use super::digest::Digest;
-use super::manifest::{Manifest, PENDING_SUFFIX, Shape};
+use super::manifest::{Manifest, Mode, PENDING_SUFFIX};
 use super::place::{FolderLock, Place};
 use crate::error::{IoContext, Result};
 
@@ -79,7 +79,7 @@ fn builder(mode: u32) -> Builder<'static, 'static> {
 }
 
 fn create(place: &Place) -> io::Result<(File, Name)> {
-    if place.shape == Shape::Tree {
+    if place.mode == Mode::Tree {
         let folder = builder(0o777).tempdir_in(place.folder())?;
         return Ok((File::open(&folder)?, Name::Tree(folder)));
     }
@@ -146,11 +146,11 @@ mod nameless {
     use std::os::fd::AsRawFd;
     use std::path::{Path, PathBuf};
 
-    use rustix::fs::{AtFlags, CWD, Mode, OFlags};
+    use rustix::fs::{AtFlags, CWD, OFlags};
 
     pub fn create(folder: &Path) -> Option<File> {
         let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
-        let file = File::from(rustix::fs::open(folder, flags, Mode::from(0o666)).ok()?);
+        let file = File::from(rustix::fs::open(folder, flags, 0o666.into()).ok()?);
         descriptor(&file).exists().then_some(file)
     }
 

@@ -14,9 +14,6 @@ use crate::error::Result;
 pub struct Workbook(Vec<Sheet>);
 
 impl Workbook {
-    /// Each sheet keeps two files open, and a process often gets no more than 1,024.
-    pub const MAX_SHEETS: usize = 250;
-
     pub fn names<'a>(labels: impl Iterator<Item = Option<&'a str>>) -> Vec<String> {
         sheet_names(labels)
     }

@@ -83,3 +83,18 @@ fn a_line_that_is_not_json_gets_a_parse_error_and_the_session_goes_on() {
     assert_eq!(client.receive()["error"]["code"], -32700);
     assert_eq!(client.call("query", json!({ "sql": "SELECT 1 n" })).unwrap(), "n\n1\n");
 }
+
+#[test]
+fn json_that_cannot_be_read_gets_an_error_under_its_id() {
+    let space = Workspace::new();
+    let mut client = Client::start(&space);
+    for value in [r#""\ud83d""#, "1e999", &format!("{}{}", "[".repeat(130), "]".repeat(130))] {
+        let params = format!(r#"{{"name": "query", "arguments": {{"sql": {value}}}}}"#);
+        client.send_line(&format!(
+            r#"{{"jsonrpc": "2.0", "method": "tools/call", "params": {params}, "id": "x"}}"#
+        ));
+        let reply = client.receive();
+        assert!(reply["id"] == "x" && reply["error"]["code"] == -32700, "{reply}");
+    }
+    assert_eq!(client.call("query", json!({ "sql": "SELECT 1 n" })).unwrap(), "n\n1\n");
+}

@@ -9,6 +9,7 @@ mod guard;
 mod inline;
 mod jobs;
 mod parquet_decimals;
+mod pipes;
 mod terminal;
 mod tree;
 mod values;

@@ -1,5 +1,6 @@
 //! `--with`: text files as people save them, lists, and what the flag itself says.
 
+mod as_saved;
 mod slices;
 mod statements;
 mod typed_formats;
@@ -114,7 +115,7 @@ fn what_is_ambiguous_is_refused_with_a_text_that_settles_it() {
             "who\nAnn\nLee, A, Jr\n",
         ),
         ("1,a\n2,b\n", "may be data", "t[header=no]=f.csv", "column1\tcolumn2\n1\ta\n2\tb\n"),
-        ("k,n\na,1\nTotal,1\n", "row of totals", "t[lines=1-2]=f.csv", "k\tn\na\t1\n"),
+        ("k,n\na,1\nTotal,1\n", "row of totals", "t[totals=skip]=f.csv", "k\tn\na\t1\n"),
         ("k,n\na,1\n\nx,y\nb,2\n", "lines 1-2, 4-5", "t[lines=1-2]=f.csv", "k\tn\na\t1\n"),
         (
             "A,,B\nk,m,n\na,1,2\n",

@@ -1,134 +1,201 @@
 //! JSON objects, one a line or in one array. Numbers are copied as text, so no digit is lost.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fmt;
+use std::ops::ControlFlow;
 
 use serde::Deserializer as _;
-use serde::de::{MapAccess, Visitor};
+use serde::de::{Error as _, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 use tokio_postgres::types::Type;
 
-use super::numbered_lines;
-use super::slice::Slice;
+use super::slice::SliceFacts;
+use super::text::Text;
 use crate::error::{Error, Result};
 use crate::table::input::array::Array;
-use crate::table::input::grid::{Cell, Cells, Grid, Heading};
-use crate::table::input::header;
+use crate::table::input::grid::{Grid, Heading, RowSource, Visit};
+use crate::table::input::names::column_name;
 use crate::table::input::reading::{Reading, cited};
+use crate::table::input::row::{CellKind, MAX_COLUMNS, Row};
 use crate::table::input::sql_type::SqlType;
+use crate::text::shorten;
 
-/// Whether text of no known format is JSONL. One column stated as JSON makes it a list of values.
-pub fn starts(text: &str, reading: &Reading<'_>) -> bool {
-    let first = numbered_lines(text).next().and_then(|(line, _)| members(line).ok());
-    let is_array =
-        text.trim_start().strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with('{'));
-    (is_array && serde_json::from_str::<&RawValue>(text).is_ok())
-        || first.is_some_and(|members| match &reading.with.columns[..] {
-            [only] if only.kind.as_ref().is_some_and(is_json) => {
-                members.iter().any(|(key, _)| *key == only.name)
-            }
-            _ => true,
-        })
+/// Enough for the white space before the first object.
+const START_BYTES: usize = 1024;
+const CAUSE_BYTES: usize = 100;
+
+type VisitObject<'a> = dyn FnMut(&str, u32) -> Result<ControlFlow<()>> + 'a;
+
+/// Whether text of no known format is JSON. One column stated as JSON makes it a list of values.
+pub fn is_json(text: &Text, reading: &Reading) -> Result<bool> {
+    let start = text.start(START_BYTES, reading)?;
+    if start.trim_start().strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with('{')) {
+        return Ok(serde_json::from_reader::<_, IgnoredAny>(text.reader()).is_ok());
+    }
+    let mut first = String::new();
+    text.lines(reading).read(&mut first)?;
+    Ok(members(&first).is_ok_and(|members| match &reading.with.columns[..] {
+        [only] if only.sql_type.as_ref().is_some_and(SqlType::is_json) => {
+            members.iter().any(|(key, _)| *key == only.name)
+        }
+        _ => true,
+    }))
 }
 
-pub fn read(text: &str, slice: Option<&Slice>, reading: &mut Reading<'_>) -> Result<Grid> {
-    let objects: Box<dyn Iterator<Item = (&str, u32)>> = if text.trim_start().starts_with('[') {
-        let items: Vec<&RawValue> = serde_json::from_str(text)
-            .map_err(|cause| malformed(cause.line() as u32, &cause, reading))?;
-        reading.unit = "item";
-        Box::new(items.into_iter().map(RawValue::get).zip(1..))
-    } else {
-        Box::new(numbered_lines(text).filter(|(line, _)| !line.trim().is_empty()))
-    };
-    let (mut grid, mut keys, mut places) = (Grid::default(), Vec::new(), HashMap::new());
-    // For each key, the last line that had it.
-    let mut last_lines = Vec::new();
-    for (object, line) in objects {
-        for (key, value) in members(object).map_err(|cause| malformed(line, &cause, reading))? {
-            let at = *places.entry(key).or_insert_with_key(|key: &String| {
-                keys.push(key.clone());
-                last_lines.push(0);
-                keys.len() - 1
-            });
-            if std::mem::replace(&mut last_lines[at], line) == line {
-                let error =
-                    reading.bad_line(line, format_args!("has the key {} twice", cited(&keys[at])));
-                return Err(error.with_hint("remove one of them"));
-            }
-            grid.put(
-                at,
-                if value.get() == "null" { Cell::Null } else { Cell::Written },
-                value.get(),
-            );
-        }
-        grid.end_row(line, reading)?;
+struct Objects {
+    text: Text,
+    is_array: bool,
+    /// Each key's column.
+    places: HashMap<String, usize>,
+    /// For each column, the type that decides how its values are taken, if it has one.
+    types: Vec<Option<SqlType>>,
+}
+
+pub fn grid(text: Text, slice: Option<&SliceFacts>, reading: &Reading) -> Result<Grid> {
+    let is_array = text.start(START_BYTES, reading)?.trim_start().starts_with('[');
+    if is_array {
+        reading.count_in("item");
     }
-    let names: Vec<String> = keys.iter().map(|key| header::name(key)).collect();
-    for (at, (key, name)) in keys.iter().zip(&names).enumerate() {
-        let stated = reading.with.columns.iter().find(|column| [key, name].contains(&&column.name));
-        let recorded = slice.and_then(|slice| slice.columns.iter().find(|(known, _)| known == key));
-        let known =
-            stated.and_then(|column| column.kind.as_ref()).or(recorded.map(|(_, kind)| kind));
-        let kind = decode(&mut grid, at, known, reading)?;
-        grid.types.push(kind);
+    let mut objects = Objects { text, is_array, places: HashMap::new(), types: Vec::new() };
+    // In what we wrote, the first object has every key.
+    let keys = objects.keys(slice.is_some_and(|slice| slice.is_intact), reading)?;
+    let names: Vec<String> = keys.iter().map(|(key, _)| column_name(key)).collect();
+    for (at, ((key, is_nested), name)) in keys.into_iter().zip(&names).enumerate() {
+        let stated = reading.with.columns.iter().find(|it| [&key, name].contains(&&it.name));
+        let recorded =
+            slice.and_then(|slice| slice.columns.iter().find(|(known, _)| *known == key));
+        let known = stated.and_then(|it| it.sql_type.clone()).or(recorded.map(|it| it.1.clone()));
+        objects.types.push(known.or(is_nested.then(|| Type::JSONB.into())));
+        objects.places.insert(key, at);
     }
-    if !names.is_empty() {
-        grid.heading = Heading::Known(names);
-    }
+    let types = objects.types.iter().map(|it| it.clone().filter(stays_json)).collect();
+    let heading = if names.is_empty() { Heading::Usual } else { Heading::Known(names) };
+    let mut grid = Grid::new(objects, heading);
+    grid.types = types;
     Ok(grid)
 }
 
-/// Replaces a column's JSON with its values. One that holds objects or arrays stays `jsonb`.
-fn decode(
-    grid: &mut Grid,
-    at: usize,
-    known: Option<&SqlType>,
-    reading: &Reading<'_>,
-) -> Result<Option<SqlType>> {
-    let (raw, rows) = (&grid.columns[at], 0..grid.lines.len() as u32);
-    let is_nested = || rows.clone().any(|row| raw.get(row).1.starts_with(['{', '[']));
-    if known.map_or_else(is_nested, |known| is_json(known) && !known.is_array) {
-        return Ok(Some(known.cloned().unwrap_or(Type::JSONB.into())));
+fn stays_json(sql_type: &SqlType) -> bool {
+    sql_type.is_json() && !sql_type.is_array
+}
+
+impl Objects {
+    /// The keys in the order that they first come, and whether each holds objects or arrays.
+    fn keys(&self, only_first: bool, reading: &Reading) -> Result<Vec<(String, bool)>> {
+        let (mut keys, mut places) = (Vec::<(String, bool)>::new(), HashMap::new());
+        self.for_each(reading, &mut |object, line| {
+            reading.call.check()?;
+            for (key, value) in members(object).map_err(|cause| malformed(line, &cause, reading))? {
+                let at = *places.entry(key).or_insert_with_key(|key: &String| {
+                    keys.push((key.clone(), false));
+                    keys.len() - 1
+                });
+                keys[at].1 |= value.get().starts_with(['{', '[']);
+            }
+            if keys.len() > MAX_COLUMNS {
+                return Err(reading.over_limit(&format!("{MAX_COLUMNS} columns")));
+            }
+            Ok(if only_first { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        })?;
+        Ok(keys)
     }
-    reading.call.check()?;
-    let mut cells = Cells::default();
-    for row in rows.filter(|&row| raw.get(row).0 != Cell::Null) {
-        let json = raw.get(row).1;
-        let value = match known.filter(|known| known.is_array && json.starts_with('[')) {
-            Some(known) => array(json, known).map(|text| (Cell::Text, text.into())),
-            None => scalar(json),
-        };
-        let (kind, text) = value.map_err(|cause| malformed(grid.line(row), &cause, reading))?;
-        cells.put(row as usize, kind, &text);
+
+    fn for_each(&self, reading: &Reading, visit: &mut VisitObject<'_>) -> Result<()> {
+        if self.is_array {
+            let mut items = Items { visit, number: 1, stop: None };
+            let mut parser = serde_json::Deserializer::from_reader(self.text.reader());
+            let parsed = parser.deserialize_seq(&mut items).and_then(|()| parser.end());
+            let failed = |cause| malformed(items.number, &cause, reading);
+            return items.stop.unwrap_or_else(|| parsed.map_err(failed));
+        }
+        let (mut lines, mut line) = (self.text.lines(reading), String::new());
+        while lines.read(&mut line)? {
+            if !line.trim().is_empty() && visit(&line, lines.number)?.is_break() {
+                break;
+            }
+        }
+        Ok(())
     }
-    grid.columns[at] = cells;
-    Ok(None)
 }
 
-fn is_json(kind: &SqlType) -> bool {
-    matches!(kind.element(), Some(&(Type::JSON | Type::JSONB)))
+impl RowSource for Objects {
+    fn scan(&self, reading: &Reading, visit: &mut Visit<'_>) -> Result<()> {
+        let mut row = Row::default();
+        self.for_each(reading, &mut |object, line| {
+            let failed = |cause| malformed(line, &cause, reading);
+            let mut values = vec![None; self.types.len()];
+            for (key, value) in members(object).map_err(failed)? {
+                let place = self.places.get(&key).map(|&at| &mut values[at]);
+                if place.and_then(|place| place.replace(value.get())).is_some() {
+                    let error =
+                        reading.bad_line(line, format!("has the key {} twice", cited(&key)));
+                    return Err(error.with_hint("remove one of them"));
+                }
+            }
+            row.start(line);
+            for (value, sql_type) in values.into_iter().zip(&self.types) {
+                push(value.unwrap_or("null"), sql_type.as_ref(), &mut row).map_err(failed)?;
+            }
+            visit(&mut row)
+        })
+    }
 }
 
-fn scalar(json: &str) -> serde_json::Result<(Cell, Cow<'_, str>)> {
-    Ok(match json.as_bytes()[0] {
-        b'"' => (Cell::Text, serde_json::from_str::<String>(json)?.into()),
-        b'-' | b'0'..=b'9' => (Cell::Number, json.into()),
-        _ => (Cell::Written, json.into()),
-    })
+fn push(json: &str, sql_type: Option<&SqlType>, row: &mut Row) -> serde_json::Result<()> {
+    match (json.as_bytes()[0], sql_type) {
+        (b'n', _) => row.push(CellKind::Null, ""),
+        (_, Some(sql_type)) if stays_json(sql_type) => row.push(CellKind::Written, json),
+        (b'[', Some(sql_type)) if sql_type.is_array => {
+            row.push(CellKind::Text, &array(json, sql_type)?)
+        }
+        (b'"', _) => row.push(CellKind::Text, &serde_json::from_str::<String>(json)?),
+        (b'-' | b'0'..=b'9', _) => row.push(CellKind::Number, json),
+        _ => row.push(CellKind::Written, json),
+    }
+    Ok(())
 }
 
-fn array(json: &str, kind: &SqlType) -> serde_json::Result<String> {
-    let mut out = Array::of(kind);
+fn array(json: &str, sql_type: &SqlType) -> serde_json::Result<String> {
+    let mut out = Array::of(sql_type);
     for item in serde_json::from_str::<Vec<&RawValue>>(json)? {
         match item.get() {
             "null" => out.push(None),
-            item if is_json(kind) => out.push(Some(item)),
-            item if item.starts_with('[') => out.push_bare(&array(item, kind)?),
-            item => out.push(Some(&scalar(item)?.1)),
+            item if sql_type.is_json() => out.push(Some(item)),
+            item if item.starts_with('[') => out.push_bare(&array(item, sql_type)?),
+            item if item.starts_with('"') => out.push(Some(&serde_json::from_str::<String>(item)?)),
+            item => out.push(Some(item)),
         }
     }
     Ok(out.finish())
+}
+
+/// Hands over an array's items one at a time.
+struct Items<'a, 'v> {
+    visit: &'a mut VisitObject<'v>,
+    number: u32,
+    /// Why `visit` wants no more. serde can be stopped only by an error of its own.
+    stop: Option<Result<()>>,
+}
+
+impl<'de> Visitor<'de> for &mut Items<'_, '_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an array")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
+        while let Some(item) = items.next_element::<Box<RawValue>>()? {
+            match (self.visit)(item.get(), self.number) {
+                Ok(ControlFlow::Continue(())) => self.number += 1,
+                stop => {
+                    self.stop = Some(stop.map(drop));
+                    return Err(A::Error::custom("stopped"));
+                }
+            }
+        }
+        Ok(())
+    }
 }
 
 /// An object's members in order, repeats included.
@@ -150,11 +217,10 @@ fn members(object: &str) -> serde_json::Result<Vec<(String, &RawValue)>> {
     parser.end().map(|()| members)
 }
 
-fn malformed(line: u32, cause: &serde_json::Error, reading: &Reading<'_>) -> Error {
+fn malformed(line: u32, cause: &serde_json::Error, reading: &Reading) -> Error {
     let cause = cause.to_string();
-    let cause =
-        crate::text::shorten(cause.rsplit_once(" at line ").map_or(&cause, |(what, _)| what), 100);
+    let what = cause.rsplit_once(" at line ").map_or(&*cause, |(what, _)| what);
     reading
-        .bad_line(line, format_args!("is not a JSON object: {cause}"))
+        .bad_line(line, format_args!("is not a JSON object: {}", shorten(what, CAUSE_BYTES)))
         .with_hint("put one whole object on each line, as jq -c does")
 }

@@ -1,98 +1,73 @@
 //! A file's bytes → a grid, by its format.
 
-mod delimited;
+mod copy_text;
+mod csv;
+mod dialect;
 mod json;
 mod markdown;
 mod parquet;
 mod slice;
-mod workbook;
+mod text;
+mod xlsx;
 
-use std::borrow::Cow;
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::Path;
 
-use encoding_rs::{Encoding, UTF_8};
-
-use self::slice::Slice;
-use super::grid::{Grid, MAX_BYTES, too_large};
+pub use self::slice::SliceFacts;
+use self::text::Text;
+use super::content::Content;
+use super::grid::Grid;
 use super::reading::Reading;
-use super::with::Source;
-use crate::error::{ErrorCode, IoContext, Result};
-use crate::table::slice::Format;
-use crate::text::decode;
-use crate::text::size;
+use crate::error::{ErrorCode, Result};
+use crate::hint::Hint;
+use crate::table::slice::{Format, is_unnamed};
 
-const CHUNK_BYTES: u64 = 1 << 20;
+/// Holds any format's signature, and any path.
+const START_BYTES: usize = 4096;
 
-pub fn grid(reading: &mut Reading<'_>) -> Result<Grid> {
-    let bytes = bytes(reading)?;
-    let slice = Slice::at(reading)?;
+pub fn grid(content: &Content, reading: &Reading) -> Result<(Grid, Option<SliceFacts>)> {
+    let start = content.bytes(0, START_BYTES).map_err(|cause| reading.unreadable(cause))?;
+    let slice = SliceFacts::of(content, reading)?;
     let intact = slice.as_ref().filter(|slice| slice.is_intact);
-    let format = match reading.options.format.or(intact.map(|slice| slice.format)) {
-        None => by_content(&bytes, reading)?.or(slice.as_ref().map(|slice| slice.format)),
+    let (options, extension) = (reading.options(), reading.with.extension());
+    let format = match options.format.or(intact.map(|slice| slice.format)) {
+        None => binary_format(&start, &extension, reading)?.or(slice.as_ref().map(|it| it.format)),
         given => given,
     };
-    if reading.options.sheet.is_some() && format != Some(Format::Xlsx) {
+    if options.format.is_none() && intact.is_none() {
+        refuse_path_for_rows(&start, reading)?;
+    }
+    if options.sheet.is_some() && format != Some(Format::Xlsx) {
         let error = reading.error(ErrorCode::Usage, "it is no xlsx workbook, so it has no sheets");
         return Err(error.with_hint("leave out sheet="));
     }
     let mut grid = match format {
-        Some(Format::Xlsx) => workbook::read(&bytes, intact, reading)?,
-        Some(Format::Parquet) => parquet::read(bytes, intact, reading)?,
+        Some(Format::Xlsx) => xlsx::grid(content, intact, reading)?,
+        Some(Format::Parquet) => parquet::grid(content, intact, reading)?,
         _ => {
-            let text = text(&bytes, intact.is_some(), reading)?;
-            match (format, &*extension(reading)) {
+            let text = Text::decode(content, intact.is_some(), reading)?;
+            match (format, &*extension) {
                 (Some(Format::Jsonl), _) | (None, "jsonl" | "ndjson" | "json") => {
-                    json::read(&text, slice.as_ref(), reading)?
+                    json::grid(text, slice.as_ref(), reading)?
                 }
                 (Some(Format::Markdown), _) | (None, "md" | "markdown") => {
-                    markdown::read(&text, reading)?
+                    markdown::grid(&text, reading)?
                 }
-                (None, other) if other != "csv" && json::starts(&text, reading) => {
-                    json::read(&text, None, reading)?
+                (None, other) if other != "csv" && json::is_json(&text, reading)? => {
+                    json::grid(text, None, reading)?
                 }
-                (_, extension) => {
-                    delimited::read(&text, format, extension, intact.is_some(), reading)?
-                }
+                _ => dialect::grid(text, format, intact.is_some(), reading)?,
             }
         }
     };
-    if let Some(slice) = slice {
-        slice.describe(&mut grid, reading)?;
-    }
-    grid.is_loose &= reading.options.tidy != Some(false);
-    Ok(grid)
-}
-
-fn extension(reading: &Reading<'_>) -> String {
-    let Source::File(path) = &reading.with.source else { return String::new() };
-    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
-}
-
-fn bytes(reading: &Reading<'_>) -> Result<Vec<u8>> {
-    let (mut source, path, length): (Box<dyn Read>, _, _) = match &reading.with.source {
-        Source::Stdin => (Box::new(io::stdin()), Path::new("standard input"), 0),
-        Source::File(path) => {
-            let file = File::open(path).cannot("read", path)?;
-            let length = file.metadata().cannot("read", path)?.len();
-            (Box::new(file), path, length)
-        }
-    };
-    let mut bytes = Vec::new();
-    while length.max(bytes.len() as u64) <= MAX_BYTES as u64 {
-        reading.call.check()?;
-        if source.by_ref().take(CHUNK_BYTES).read_to_end(&mut bytes).cannot("read", path)? == 0 {
-            return Ok(bytes);
-        }
-    }
-    Err(too_large(&size(MAX_BYTES as u64), reading))
+    let slice = slice.map(|slice| slice.describe(&mut grid, reading)).transpose()?.flatten();
+    grid.is_loose &= options.tidy != Some(false);
+    Ok((grid, slice))
 }
 
 /// `None` for text.
-fn by_content(bytes: &[u8], reading: &Reading<'_>) -> Result<Option<Format>> {
+fn binary_format(start: &[u8], extension: &str, reading: &Reading) -> Result<Option<Format>> {
     let refuse = |what, hint| Err(reading.error(ErrorCode::BadData, what).with_hint(hint));
-    match bytes {
+    match start {
         [b'P', b'K', 3, 4, ..] => Ok(Some(Format::Xlsx)),
         [b'P', b'A', b'R', b'1', 0x15 | 0x19, ..] => Ok(Some(Format::Parquet)),
         [0x1f, 0x8b, ..] => refuse("it is compressed", "pipe it through zcat"),
@@ -100,7 +75,7 @@ fn by_content(bytes: &[u8], reading: &Reading<'_>) -> Result<Option<Format>> {
             "it is an old or password-protected workbook",
             "save it as xlsx with no password",
         ),
-        _ => Ok(match &*extension(reading) {
+        _ => Ok(match extension {
             "xlsx" | "xlsm" => Some(Format::Xlsx),
             "parquet" => Some(Format::Parquet),
             _ => None,
@@ -108,31 +83,12 @@ fn by_content(bytes: &[u8], reading: &Reading<'_>) -> Result<Option<Format>> {
     }
 }
 
-fn text<'a>(bytes: &'a [u8], is_ours: bool, reading: &mut Reading<'_>) -> Result<Cow<'a, str>> {
-    let stated = reading.options.encoding;
-    // In a slice, a first character that looks like a byte order mark is data.
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).filter(|_| !is_ours).unwrap_or(bytes);
-    let (text, encoding) = decode(bytes, stated);
-    if encoding != UTF_8 && stated.is_none() && Encoding::for_bom(bytes).is_none() {
-        reading.note(format!("encoding guessed as {}", encoding.name()));
+/// A query that cannot tell that its output is piped prints a path, which would match no row.
+fn refuse_path_for_rows(start: &[u8], reading: &Reading) -> Result<()> {
+    let line = str::from_utf8(start).unwrap_or_default().trim_end();
+    if line.starts_with('/') && !line.contains('\n') && is_unnamed(Path::new(line)) {
+        let message = format!("it holds the path of a result, {line}, and not its rows");
+        return Err(reading.error(ErrorCode::BadData, message).with_hint(Hint::RowsForPath));
     }
-    text.ok_or_else(|| {
-        let hint = format!(
-            "save it as UTF-8, or state its encoding: {}",
-            reading.text_with("encoding", "windows-1252")
-        );
-        reading
-            .error(ErrorCode::BadData, format_args!("it is not {} text", encoding.name()))
-            .with_hint(hint)
-    })
-}
-
-/// The lines of `text` with their numbers, however they end.
-fn numbered_lines(text: &str) -> impl Iterator<Item = (&str, u32)> {
-    let lines = text.split_terminator(line_end(text));
-    lines.map(|line| line.strip_suffix('\r').unwrap_or(line)).zip(1..)
-}
-
-fn line_end(text: &str) -> char {
-    if text.contains('\n') { '\n' } else { '\r' }
+    Ok(())
 }

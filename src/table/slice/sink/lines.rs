@@ -1,7 +1,7 @@
 //! Rows → text, held back for as long as it may still be an inline answer.
 
+use super::contract::{Product, Sink, Written, check_size};
 use super::output::Output;
-use super::{Product, Sink, Written, check_size};
 use crate::control::Call;
 use crate::db::wire::Cell;
 use crate::error::{Error, ErrorCode, Result};
@@ -9,7 +9,8 @@ use crate::hint::Hint;
 use crate::table::Column;
 use crate::table::slice::destination::Outlet;
 use crate::table::slice::digest::Digest;
-use crate::table::slice::format::{Format, Lines};
+use crate::table::slice::encode::Lines;
+use crate::table::slice::format::Format;
 use crate::table::slice::options::Options;
 use crate::text::count;
 
@@ -39,7 +40,7 @@ impl LineSink {
         let mut buffer = Vec::new();
         let lines = Lines::new(format, columns, options.header, &mut buffer)?;
         let state = match outlet {
-            Outlet::BySize | Outlet::Inline => State::Holding {
+            Outlet::BySize | Outlet::ByReader | Outlet::Inline => State::Holding {
                 rows: Vec::new(),
                 max_rows: options.inline_rows,
                 max_bytes: options.inline_bytes,
@@ -82,7 +83,7 @@ impl Sink for LineSink {
             .with_hint(Hint::OverInlineLimit));
         } else {
             self.state = State::Writing(Box::new(Output::open(
-                Outlet::BySize,
+                outlet.clone(),
                 self.format,
                 &self.options,
                 &self.call,

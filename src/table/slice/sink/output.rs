@@ -8,13 +8,15 @@ use std::path::{Path, PathBuf};
 
 use twox_hash::XxHash3_64;
 
-use super::{Product, Written, check_size};
+use super::contract::{Product, Written, check_size};
 use crate::control::Call;
 use crate::error::{IoContext, Result};
 use crate::table::slice::destination::Outlet;
 use crate::table::slice::digest::Digest;
+use crate::table::slice::format::Format;
+use crate::table::slice::options::Options;
 use crate::table::slice::staging::Staging;
-use crate::table::slice::{Format, Options};
+use crate::table::slice::stdout;
 
 pub struct Output {
     file: File,
@@ -26,27 +28,28 @@ pub struct Output {
 }
 
 impl Output {
-    /// An outlet that depends on the size opens a new file in the slice folder.
+    /// An outlet that depends on the size opens a new file in the slice folder, or standard output.
     pub fn open(outlet: Outlet, format: Format, options: &Options, call: &Call) -> Result<Self> {
         let staged = |place| {
             let staging = Staging::beside(place)?;
             Result::<_>::Ok((staging.handle()?, staging.shown().to_owned(), Some(staging)))
         };
+        let streamed = || {
+            // Rust's own handle would split every write at its last newline.
+            let shown = Path::new("standard output");
+            let descriptor = io::stdout().as_fd().try_clone_to_owned().cannot("open", shown)?;
+            Result::<_>::Ok((descriptor.into(), shown.to_owned(), None))
+        };
         let (file, shown, staging) = match outlet {
-            Outlet::Stdout => {
-                // Rust's own handle would split every write at its last newline.
-                let shown = Path::new("standard output");
-                (
-                    io::stdout().as_fd().try_clone_to_owned().cannot("open", shown)?.into(),
-                    shown.to_owned(),
-                    None,
-                )
-            }
+            Outlet::Stdout => streamed()?,
+            Outlet::ByReader if stdout::takes_rows() => streamed()?,
             Outlet::Device(path) => {
                 (OpenOptions::new().append(true).open(&path).cannot("open", &path)?, path, None)
             }
             Outlet::Slice(place) => staged(place)?,
-            Outlet::BySize | Outlet::Inline => staged(options.folder.claim(Some(format), call)?)?,
+            Outlet::BySize | Outlet::ByReader | Outlet::Inline => {
+                staged(options.folder.claim(Some(format), call)?)?
+            }
         };
         Ok(Self {
             file,

@@ -8,7 +8,7 @@ use rustix::io::Errno;
 use tokio_postgres::types::Type;
 use twox_hash::XxHash3_64;
 
-use super::{Product, Sink, Written, check_size};
+use super::contract::{Product, Sink, Written, check_size};
 use crate::db::wire::Cell;
 use crate::error::{Error, ErrorCode, IoContext, Result};
 use crate::hint::Hint;

@@ -86,7 +86,7 @@ fn refresh_reads_the_file_again_or_says_why_not() {
         .ok()
         .says("2 rows before, 1 now");
     assert_eq!(space.read("out.tsv"), "40\n");
-    assert_eq!(space.run(&["slices", "show", "out.tsv", "--json"]).ok().json()["version"], 2);
+    assert_eq!(space.run(&["slices", "show", "out.tsv", "--json"]).ok().json()["version"], 3);
     space.bash("rm k.csv; ctxd-skill slices refresh out.tsv").exits(1).says("k.csv");
 
     for source in ["-", "<(echo 1)"] {

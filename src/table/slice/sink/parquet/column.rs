@@ -13,7 +13,7 @@ use tokio_postgres::fallible_iterator::FallibleIterator;
 use tokio_postgres::types::Type as PgType;
 
 use super::decimal::Digits;
-use super::value::{Kind, MALFORMED, Unfit};
+use super::value::{MALFORMED, ParquetType, Unfit};
 use crate::db::wire::Cell;
 use crate::sql::array::{self, Part};
 use crate::table::Column;
@@ -28,7 +28,7 @@ const SHIFTED: Unfit = "an array that does not start at 1";
 
 pub struct ColumnBuffer {
     column: Column,
-    kind: Kind,
+    parquet_type: ParquetType,
     /// Set for a `numeric` whose type does not say which decimal holds it.
     digits: Option<Digits>,
     /// The values that are not NULL, end to end.
@@ -41,11 +41,12 @@ pub struct ColumnBuffer {
 
 impl ColumnBuffer {
     pub fn new(column: &Column) -> Self {
-        let kind = Kind::of(column.scalar_type(), column.type_modifier);
-        let unsized_number = kind == Kind::Text && column.scalar_type() == Some(&PgType::NUMERIC);
+        let parquet_type = ParquetType::of(column.scalar_type(), column.type_modifier);
+        let unsized_number =
+            parquet_type == ParquetType::Text && column.scalar_type() == Some(&PgType::NUMERIC);
         Self {
             column: column.clone(),
-            kind,
+            parquet_type,
             digits: unsized_number.then(Digits::default),
             values: Vec::new(),
             ends: Vec::new(),
@@ -59,7 +60,7 @@ impl ColumnBuffer {
     }
 
     pub fn is_binary(&self) -> bool {
-        self.kind != Kind::Text
+        self.parquet_type != ParquetType::Text
     }
 
     pub fn digits(&self) -> Option<Digits> {
@@ -73,17 +74,17 @@ impl ColumnBuffer {
             + 2 * (self.definitions.len() + self.repetitions.len())
     }
 
-    /// `instead` replaces the kind that the column's type gives.
-    pub fn field(&self, instead: Option<Kind>) -> Result<Type> {
-        let kind = instead.unwrap_or(self.kind);
+    /// `instead` replaces the parquet_type that the column's type gives.
+    pub fn field(&self, instead: Option<ParquetType>) -> Result<Type> {
+        let parquet_type = instead.unwrap_or(self.parquet_type);
         let scalar = |name| {
-            let (precision, scale) = match kind {
-                Kind::Decimal { precision, scale } => (precision, scale),
+            let (precision, scale) = match parquet_type {
+                ParquetType::Decimal { precision, scale } => (precision, scale),
                 _ => (-1, -1),
             };
-            Type::primitive_type_builder(name, kind.physical())
-                .with_logical_type(kind.logical())
-                .with_length(if kind.physical() == Physical::FIXED_LEN_BYTE_ARRAY {
+            Type::primitive_type_builder(name, parquet_type.physical())
+                .with_logical_type(parquet_type.logical())
+                .with_length(if parquet_type.physical() == Physical::FIXED_LEN_BYTE_ARRAY {
                     16
                 } else {
                     -1
@@ -156,8 +157,8 @@ impl ColumnBuffer {
 
     #[inline]
     fn push_value(&mut self, value: &[u8]) -> Result<(), Unfit> {
-        self.kind.convert(value, &mut self.values)?;
-        if matches!(self.kind, Kind::Text | Kind::Bytes) {
+        self.parquet_type.convert(value, &mut self.values)?;
+        if matches!(self.parquet_type, ParquetType::Text | ParquetType::Bytes) {
             self.ends.push(self.values.len());
             if let Some(digits) = &mut self.digits {
                 digits.add(value);
@@ -196,7 +197,9 @@ impl ColumnBuffer {
                     starts.zip(&self.ends).map(|(start, &end)| slice(start, end)).collect(),
                 )
             }
-            ColumnWriter::Int96ColumnWriter(_) => unreachable!("no kind is stored as INT96"),
+            ColumnWriter::Int96ColumnWriter(_) => {
+                unreachable!("no parquet_type is stored as INT96")
+            }
         }?;
         self.ends.clear();
         self.definitions.clear();

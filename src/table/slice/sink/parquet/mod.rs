@@ -20,9 +20,9 @@ use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::Type;
 
 use self::column::ColumnBuffer;
-use self::value::Kind;
+use self::value::ParquetType;
+use super::contract::{Sink, Written, check_size};
 use super::output::Output;
-use super::{Sink, Written, check_size};
 use crate::control::Call;
 use crate::db::wire::Cell;
 use crate::error::{Error, ErrorCode, IoContext, Result};
@@ -84,7 +84,7 @@ impl ParquetSink {
     fn copy_draft(&mut self, draft: &File) -> Result<()> {
         let scales: Vec<Option<i32>> =
             self.columns.iter().map(|column| column.digits()?.scale()).collect();
-        let decimal = |scale| Kind::Decimal { precision: decimal::PRECISION, scale };
+        let decimal = |scale| ParquetType::Decimal { precision: decimal::PRECISION, scale };
         let fields = self.columns.iter().zip(&scales);
         self.file = writer(fields.map(|(column, scale)| column.field(scale.map(decimal))))?;
         let reader = SerializedFileReader::new(drafting(draft.try_clone())?)?;

@@ -14,7 +14,7 @@ const EPOCH_DAYS: i32 = 10_957;
 const EPOCH_MICROSECONDS: i64 = EPOCH_DAYS as i64 * 86_400_000_000;
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub enum Kind {
+pub enum ParquetType {
     Boolean,
     Int16,
     Int32,
@@ -35,7 +35,7 @@ pub enum Kind {
     Text,
 }
 
-impl Kind {
+impl ParquetType {
     pub fn of(built_in: Option<&Type>, modifier: i32) -> Self {
         match built_in.cloned() {
             Some(Type::BOOL) => Self::Boolean,
@@ -91,7 +91,7 @@ impl Kind {
         }
     }
 
-    /// Appends the value's big-endian form in [`Kind::physical`].
+    /// Appends the value's big-endian form in [`ParquetType::physical`].
     #[inline]
     pub fn convert(self, value: &[u8], out: &mut Vec<u8>) -> Result<(), Unfit> {
         match self {

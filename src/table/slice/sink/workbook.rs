@@ -4,12 +4,12 @@ use std::io::{self, Read, Seek};
 
 use rust_xlsxwriter::{Color, ExcelDateTime, Format as Style, Workbook, Worksheet, XlsxError};
 
-use super::kind::Kind;
-use super::{Sheet, scratch};
+use super::cell_type::CellType;
+use super::contract::Written;
+use super::output::Output;
+use super::sheet::{Sheet, spooling};
 use crate::control::Call;
 use crate::error::{Error, Result};
-use crate::table::slice::sink::Written;
-use crate::table::slice::sink::output::Output;
 
 const MAX_NAME_CHARACTERS: usize = 31;
 /// Covers what the crate has buffered and not yet written.
@@ -59,20 +59,20 @@ pub fn pack(sheets: Vec<(String, Sheet)>, mut output: Output, call: &Call) -> Re
             )?;
         }
         page.set_freeze_panes(1, 0)?;
-        sheet.replay(|row, column, kind, text| {
+        sheet.replay(|row, column, cell_type, text| {
             if column == 0 {
                 call.check()?;
             }
             // A cell's tags, and the longest escape for each of its bytes.
             reserve(&mut room, 100 + 7 * text.len() as u64)?;
-            Ok(styles.write(page, row, column, kind, text)?)
+            Ok(styles.write(page, row, column, cell_type, text)?)
         })?;
     }
-    let mut packed = scratch(tempfile::tempfile())?;
+    let mut packed = spooling(tempfile::tempfile())?;
     workbook.save_to_writer(&mut packed)?;
-    scratch(packed.rewind())?;
+    spooling(packed.rewind())?;
     let mut buffer = vec![0; 128 * 1024];
-    while let read @ 1.. = scratch(packed.read(&mut buffer))? {
+    while let read @ 1.. = spooling(packed.read(&mut buffer))? {
         output.append(&buffer[..read])?;
     }
     Ok(output.finish(Vec::new()))
@@ -82,10 +82,10 @@ pub fn pack(sheets: Vec<(String, Sheet)>, mut output: Output, call: &Call) -> Re
 /// how much more is known to fit.
 fn reserve(room: &mut u64, bytes: u64) -> Result<()> {
     if *room < bytes {
-        let disk = scratch(rustix::fs::statvfs(std::env::temp_dir()).map_err(Into::into))?;
+        let disk = spooling(rustix::fs::statvfs(std::env::temp_dir()).map_err(Into::into))?;
         let free = disk.f_bavail.saturating_mul(disk.f_frsize).saturating_sub(UNFLUSHED_BYTES);
         if free < bytes {
-            return scratch(Err(io::ErrorKind::StorageFull.into()));
+            return spooling(Err(io::ErrorKind::StorageFull.into()));
         }
         *room = free.min(bytes + UNFLUSHED_BYTES);
     }
@@ -121,24 +121,26 @@ impl Styles {
         page: &mut Worksheet,
         row: u32,
         column: u16,
-        kind: Kind,
+        cell_type: CellType,
         text: &str,
     ) -> Result<(), XlsxError> {
-        match kind {
-            Kind::Boolean => page.write_boolean(row, column, text == "t"),
-            Kind::Decimal | Kind::Float if let Ok(number) = text.parse::<f64>() => match kind {
-                Kind::Float => page.write_number(row, column, number),
-                _ if !text.contains('.') => {
-                    page.write_number_with_format(row, column, number, &self.integer)
+        match cell_type {
+            CellType::Boolean => page.write_boolean(row, column, text == "t"),
+            CellType::Decimal | CellType::Float if let Ok(number) = text.parse::<f64>() => {
+                match cell_type {
+                    CellType::Float => page.write_number(row, column, number),
+                    _ if !text.contains('.') => {
+                        page.write_number_with_format(row, column, number, &self.integer)
+                    }
+                    _ => page.write_number(
+                        row,
+                        column,
+                        format!("{number:.14e}").parse().unwrap_or(number),
+                    ),
                 }
-                _ => page.write_number(
-                    row,
-                    column,
-                    format!("{number:.14e}").parse().unwrap_or(number),
-                ),
-            },
-            Kind::Date | Kind::Timestamp => {
-                let style = if kind == Kind::Date { &self.date } else { &self.timestamp };
+            }
+            CellType::Date | CellType::Timestamp => {
+                let style = if cell_type == CellType::Date { &self.date } else { &self.timestamp };
                 page.write_datetime_with_format(
                     row,
                     column,

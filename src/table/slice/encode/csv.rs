@@ -2,7 +2,7 @@
 //!
 //! The csv crate picks quoting from a field's bytes alone, so it cannot keep NULL apart from `''`.
 
-use super::any_byte;
+use super::bytes::any_byte;
 use crate::db::wire::Cell;
 
 /// Returns whether the row spans lines.

@@ -1,11 +1,13 @@
 //! The text formats, behind one encoder.
 
+use super::json::JsonRow;
 use super::tsv::Escapes;
-use super::{Format, JsonRow, csv, markdown, tsv};
+use super::{csv, markdown, tsv};
 use crate::db::wire::Cell;
 use crate::error::{Error, Result};
 use crate::hint::Hint;
 use crate::table::Column;
+use crate::table::slice::format::Format;
 use crate::text::count;
 
 pub enum Lines {

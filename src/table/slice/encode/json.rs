@@ -2,7 +2,7 @@
 
 use tokio_postgres::types::Type;
 
-use super::any_byte;
+use super::bytes::any_byte;
 use crate::db::wire::Cell;
 use crate::sql::array::{self, Part};
 use crate::table::Column;

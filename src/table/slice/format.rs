@@ -1,17 +1,9 @@
 //! The file formats.
 
-mod csv;
-mod json;
-mod lines;
-mod markdown;
-mod tsv;
-
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::json::JsonRow;
-pub use self::lines::Lines;
 use crate::error::{Error, Result};
 use crate::hint::Hint;
 
@@ -69,10 +61,4 @@ impl Format {
             Self::Raw => "raw values",
         }
     }
-}
-
-/// Whether any byte passes `test`. With no early exit the compiler vectorizes it.
-#[inline]
-fn any_byte(bytes: &[u8], test: impl Fn(u8) -> bool) -> bool {
-    bytes.iter().fold(false, |found, &byte| found | test(byte))
 }

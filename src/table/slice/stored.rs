@@ -1,22 +1,23 @@
-//! Slices on disk: listing, re-running and removing them.
+//! Slices on disk: listing and removing them.
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
+use jiff::Timestamp;
 use serde::Serialize;
 
-use super::folder::{self, SliceFolder};
-use super::manifest::{Condition, Manifest, SUFFIX, Shape};
-use super::options::{Destination, Options};
+use super::manifest::{Condition, Manifest, Mode, SUFFIX};
 use super::place::Place;
 use crate::control::Call;
 use crate::error::{Error, ErrorCode, IoContext, Result};
 use crate::hint::Hint;
 
+pub const UNNAMED_PREFIX: &str = "slice-";
+
 /// A slice and what its manifest says.
 #[derive(Debug, Serialize)]
-pub struct Kept {
+pub struct StoredSlice {
     pub path: PathBuf,
     pub age_seconds: u64,
     #[serde(flatten)]
@@ -40,13 +41,18 @@ impl Retention {
         max_bytes: 5_000_000_000,
         min_age: Duration::from_secs(3600),
     };
+
+    /// Whether the oldest must go, while all take `bytes` together.
+    pub fn is_due(&self, age: Duration, bytes: u64) -> bool {
+        age >= self.max_age || (bytes > self.max_bytes && age >= self.min_age)
+    }
 }
 
-impl Kept {
+impl StoredSlice {
     fn new(path: PathBuf, manifest: Manifest) -> Self {
-        let created = humantime::parse_rfc3339(&manifest.created_at).ok();
-        let age = created.and_then(|created| SystemTime::now().duration_since(created).ok());
-        Self { path, age_seconds: age.unwrap_or_default().as_secs(), manifest }
+        let created = manifest.created_at.parse().ok();
+        let age = created.map_or(0, |created| Timestamp::now().duration_since(created).as_secs());
+        Self { path, age_seconds: age.try_into().unwrap_or(0), manifest }
     }
 
     /// The slice at `path`, and whether it is still exactly as it was written.
@@ -84,16 +90,6 @@ impl Kept {
         Ok(slices)
     }
 
-    /// How to write this slice again.
-    pub fn options(&self) -> Options {
-        let Manifest { mode, format, header, .. } = self.manifest;
-        let destination = match mode {
-            Shape::File => Destination::File(self.path.clone()),
-            Shape::Tree => Destination::Tree(self.path.clone()),
-        };
-        Options { destination, format, header, ..Options::default() }
-    }
-
     /// Refuses a slice that was edited, as overwriting it would.
     pub fn remove(&self, call: &Call) -> Result<()> {
         let place = Place::locate(&self.path, self.manifest.mode, false, call)?;
@@ -101,9 +97,9 @@ impl Kept {
         place.check(&lock).map_err(|error| {
             error.with_hint("remove it with rm if you no longer need the changes")
         })?;
-        match place.shape {
-            Shape::File => fs::remove_file(&place.path),
-            Shape::Tree => fs::remove_dir_all(&place.path),
+        match place.mode {
+            Mode::File => fs::remove_file(&place.path),
+            Mode::Tree => fs::remove_dir_all(&place.path),
         }
         .cannot("remove", &self.path)?;
         let manifest = Manifest::path(&place.path, SUFFIX);
@@ -111,18 +107,24 @@ impl Kept {
     }
 
     /// Removes unnamed slices, and returns them. Named and edited ones always stay.
-    pub fn prune(unnamed: &SliceFolder, retention: Retention, call: &Call) -> Result<Vec<Self>> {
-        let mut slices = Self::list(&unnamed.open()?)?;
-        slices.retain(|slice| folder::is_unnamed(&slice.path));
+    pub fn prune(folder: &Path, retention: Retention, call: &Call) -> Result<Vec<Self>> {
+        let mut slices = Self::list(folder)?;
+        slices.retain(|slice| is_unnamed(&slice.path));
         let mut bytes: u64 = slices.iter().map(|slice| slice.manifest.bytes).sum();
         slices.retain(|slice| {
             let age = Duration::from_secs(slice.age_seconds);
-            let due = age >= retention.max_age
-                || (bytes > retention.max_bytes && age >= retention.min_age);
-            let removed = due && slice.remove(call).is_ok();
+            let removed = retention.is_due(age, bytes) && slice.remove(call).is_ok();
             bytes -= if removed { slice.manifest.bytes } else { 0 };
             removed
         });
         Ok(slices)
     }
+}
+
+/// Whether we chose this name, and not the caller.
+pub fn is_unnamed(path: &Path) -> bool {
+    let random = path.file_stem().and_then(|stem| stem.to_str()?.strip_prefix(UNNAMED_PREFIX));
+    random.is_some_and(|random| {
+        random.len() == 12 && random.bytes().all(|byte| byte.is_ascii_hexdigit())
+    })
 }

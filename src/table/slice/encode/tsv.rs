@@ -1,6 +1,6 @@
 //! PostgreSQL's COPY text format, byte for byte.
 
-use super::any_byte;
+use super::bytes::any_byte;
 use crate::db::wire::Cell;
 use crate::table::Column;
 use crate::text::count;
@@ -29,15 +29,25 @@ pub fn write_row(cells: &[Cell<'_>], escapes: &mut [Escapes], out: &mut Vec<u8>)
         if at > 0 {
             out.push(b'\t');
         }
-        match cell {
-            None => out.extend_from_slice(br"\N"),
-            Some(value) if any_byte(value, |byte| (8..=13).contains(&byte) | (byte == b'\\')) => {
-                write_escaped(value, escapes, out)
-            }
-            Some(value) => out.extend_from_slice(value),
-        }
+        write_counted(*cell, escapes, out);
     }
     out.push(b'\n');
+}
+
+#[inline]
+pub fn write_field(cell: Cell<'_>, out: &mut Vec<u8>) {
+    write_counted(cell, &mut Escapes::default(), out);
+}
+
+#[inline]
+fn write_counted(cell: Cell<'_>, escapes: &mut Escapes, out: &mut Vec<u8>) {
+    match cell {
+        None => out.extend_from_slice(br"\N"),
+        Some(value) if any_byte(value, |byte| (8..=13).contains(&byte) | (byte == b'\\')) => {
+            write_escaped(value, escapes, out)
+        }
+        Some(value) => out.extend_from_slice(value),
+    }
 }
 
 fn write_escaped(value: &[u8], escapes: &mut Escapes, out: &mut Vec<u8>) {

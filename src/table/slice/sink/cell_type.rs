@@ -7,7 +7,7 @@ use tokio_postgres::types::Type;
 const EXACT_DIGITS: usize = 15;
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub enum Kind {
+pub enum CellType {
     Boolean,
     /// An integer or a `numeric`.
     Decimal,
@@ -17,7 +17,7 @@ pub enum Kind {
     Text,
 }
 
-/// How a value fares in a cell of its kind.
+/// How a value fares in a cell of its type.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum Fit {
     Exact,
@@ -26,7 +26,7 @@ pub enum Fit {
     Lost,
 }
 
-impl Kind {
+impl CellType {
     pub fn of(built_in: Option<&Type>) -> Self {
         match built_in.cloned() {
             Some(Type::BOOL) => Self::Boolean,
