@@ -1,5 +1,5 @@
 -- The name of each type in $1 and, for an array, its delimiter and its element below any domains.
-SELECT t.oid, coalesce(e.typname || '[]', t.typname), e.typdelim, base.oid
+SELECT pg_catalog.json_build_array(t.oid::int8, coalesce(e.typname || '[]', t.typname), e.typdelim, base.oid::int8)
 FROM pg_catalog.pg_type t
 LEFT JOIN pg_catalog.pg_type e ON e.oid = t.typelem AND e.typarray = t.oid
 LEFT JOIN LATERAL (
@@ -10,4 +10,4 @@ LEFT JOIN LATERAL (
     )
     SELECT oid FROM chain WHERE next = 0
 ) base ON true
-WHERE t.oid = ANY ($1::pg_catalog.oid[])
+WHERE t.oid = ANY ($1)

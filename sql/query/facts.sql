@@ -1,26 +1,36 @@
--- What the checks need to know about the relations named in $1, and which of the functions named in $2
--- are volatile. Both are JSON arrays.
+-- What advice needs to know about the relations named in $1, a JSON array of names split at their dots, and
+-- which of the functions named in $2 are volatile. It locks none of the relations.
 SELECT pg_catalog.json_build_object(
-    'volatile', ARRAY(
-        SELECT proname FROM pg_catalog.pg_proc
-        WHERE proname = ANY (ARRAY(SELECT pg_catalog.json_array_elements_text($2::json))::name[])
-          AND provolatile = 'v'),
+    'volatile', ARRAY(SELECT proname FROM pg_catalog.pg_proc WHERE proname = ANY ($2::name[]) AND provolatile = 'v'),
     'tables', ARRAY(
         SELECT pg_catalog.json_build_object(
             'written', written,
+            'oid', c.oid::int8,
             'name', c.relname,
             'sql_name', c.oid::regclass::text,
             'has_pages', c.relkind IN ('r', 'p', 'm'),
+            'is_partitioned', c.relkind = 'p',
             'has_children', c.relhassubclass,
             'may_have_shards', pg_catalog.to_regclass('pg_catalog.pg_dist_shard') IS NOT NULL,
-            'rows', greatest(c.reltuples, pg_catalog.pg_stat_get_live_tuples(c.oid))::int8,
+            'rows', greatest(c.reltuples, pg_catalog.pg_stat_get_live_tuples(c.oid), (
+                SELECT sum(greatest((SELECT reltuples FROM pg_catalog.pg_class WHERE oid = inhrelid), 0))
+                FROM pg_catalog.pg_inherits WHERE c.relhassubclass AND inhparent = c.oid))::int8,
             'columns', ARRAY(
-                SELECT pg_catalog.json_build_array(a.attname, a.attnum, t.typcategory, coalesce(nullif(t.typbasetype, 0), t.oid)::int8)
+                SELECT pg_catalog.json_build_array(
+                    a.attname, pg_catalog.quote_ident(a.attname), a.attnum, t.typcategory,
+                    coalesce(nullif(t.typbasetype, 0), t.oid)::int8, NOT a.attnotnull,
+                    pg_catalog.has_column_privilege(c.oid, a.attnum, 'SELECT'),
+                    CASE WHEN t.typcategory = 'E' THEN ARRAY(
+                        SELECT enumlabel FROM pg_catalog.pg_enum
+                        WHERE enumtypid IN (t.oid, t.typbasetype) ORDER BY enumsortorder) END)
                 FROM pg_catalog.pg_attribute a JOIN pg_catalog.pg_type t ON t.oid = a.atttypid
-                WHERE a.attrelid = c.oid AND a.attnum > 0),
+                WHERE a.attrelid = c.oid AND a.attnum > 0 ORDER BY a.attnum),
             'keys', ARRAY(
-                SELECT pg_catalog.to_json(indkey::int2[]) FROM pg_catalog.pg_index
+                SELECT pg_catalog.to_json((indkey::int2[])[0:indnkeyatts - 1]) FROM pg_catalog.pg_index
                 WHERE indrelid = c.oid AND indisunique AND indisvalid AND indpred IS NULL),
+            'foreign_keys', ARRAY(
+                SELECT pg_catalog.json_build_array(conkey, confrelid::int8, convalidated)
+                FROM pg_catalog.pg_constraint WHERE conrelid = c.oid AND contype = 'f'),
             -- No dependency is recorded on a built-in function, so only a view's own tree shows one.
             'is_volatile', c.relkind = 'v' AND EXISTS (
                 WITH RECURSIVE reach(oid) AS (
@@ -34,5 +44,10 @@ SELECT pg_catalog.json_build_object(
                 JOIN pg_catalog.pg_rewrite w ON w.ev_class = reach.oid,
                      pg_catalog.regexp_matches(w.ev_action::text, 'funcid (\d+)', 'g') called
                 WHERE (SELECT provolatile FROM pg_catalog.pg_proc WHERE oid = called[1]::oid) = 'v'))
-        FROM pg_catalog.json_array_elements_text($1::json) written
-        JOIN pg_catalog.pg_class c ON c.oid = pg_catalog.to_regclass(written)))
+        FROM pg_catalog.json_array_elements($1) written
+        JOIN LATERAL (
+            SELECT * FROM pg_catalog.pg_class
+            WHERE oid = (SELECT pg_catalog.to_regclass(pg_catalog.string_agg(pg_catalog.quote_ident(part), '.'))
+                         FROM pg_catalog.json_array_elements_text(written) part)
+            -- Keeps the planner from reading the whole of pg_class.
+            OFFSET 0) c ON true))

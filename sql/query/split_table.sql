@@ -1,6 +1,7 @@
 -- What holds the rows of $1: itself, or the leaves of its partition tree. With each, its pages and
 -- what, if anything, makes page ranges wrong for it.
-SELECT c.oid,
+SELECT pg_catalog.json_build_array(
+       c.oid::int8,
        pg_catalog.pg_relation_size(c.oid) / pg_catalog.current_setting('block_size')::int,
        CASE
            WHEN c.relkind = 'v' THEN 'is a view'
@@ -8,7 +9,7 @@ SELECT c.oid,
            WHEN c.relkind NOT IN ('r', 'm') OR am.amname <> 'heap' THEN 'is not stored in ordinary pages'
            WHEN c.relhassubclass THEN 'is an inheritance parent'
            WHEN pg_catalog.row_security_active(root.oid) THEN 'has row security'
-       END
+       END)
 FROM pg_catalog.pg_class root
 JOIN pg_catalog.pg_class c
   ON c.oid = ANY (CASE WHEN root.relkind = 'p'

@@ -16,7 +16,7 @@ use crate::corpus::files::{
 use crate::corpus::{CorpusPath, FolderName, Reader};
 use crate::db::{Access, Database};
 use crate::error::Result;
-use crate::query::Outcome;
+use crate::query::{Checking, Outcome};
 use crate::table::slice::Destination;
 
 /// The tracked folders of one database. Clones share one pool.
@@ -343,7 +343,8 @@ impl Pull {
         let destination = self.folder.clone().map_or(Destination::NewTree, Destination::Tree);
         // A caution or a plan would speak of the whole table.
         let sees_all = corpus.visible.is_none();
-        let query = Query { sql: reader.pull_statement(), checks: sees_all, ..self.query.clone() };
+        let checks = if sees_all { self.query.checks } else { Checking::Off };
+        let query = Query { sql: reader.pull_statement(), checks, ..self.query.clone() };
         let query = query.bind(prefix.as_str()).to(destination);
         let mut outcome = query.run_within(&corpus.database, call).await.map_err(|mut error| {
             error.0.details.retain(|_| sees_all);

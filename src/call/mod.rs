@@ -8,6 +8,6 @@ mod schema;
 pub mod slices;
 
 pub use query::Query;
-pub(crate) use query::{Answered, Item, Report};
+pub(crate) use query::{Answered, Report};
 pub(crate) use schema::Find;
 pub use schema::Schema;

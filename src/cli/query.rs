@@ -20,7 +20,7 @@ use crate::catalog::notes;
 use crate::control::Call;
 use crate::db::{Access, Database};
 use crate::error::{Error, IoContext, Result};
-use crate::query::Outcome;
+use crate::query::{Checking, Outcome};
 use crate::render::{Screen, Voice};
 use crate::sql::read_sql;
 use crate::table::input::{InputSource, With};
@@ -106,6 +106,9 @@ pub struct Limits {
     /// Do not check results for what makes them wrong
     #[arg(long)]
     no_checks: bool,
+    /// With `all`, run every check however long it takes
+    #[arg(long, value_name = "WHICH", value_parser = ["all"], conflicts_with = "no_checks")]
+    checks: Option<String>,
     /// Keep stored values out of hints and cautions
     #[arg(long)]
     no_values: bool,
@@ -114,7 +117,12 @@ pub struct Limits {
 impl Limits {
     pub fn apply(&self, mut query: Query) -> Query {
         query.output.max_bytes = self.max_bytes.map_or(query.output.max_bytes, |size| size.0);
-        Query { jobs: self.jobs.into(), checks: !self.no_checks, values: !self.no_values, ..query }
+        let checks = match self.checks {
+            _ if self.no_checks => Checking::Off,
+            Some(_) => Checking::All,
+            None => Checking::InTime,
+        };
+        Query { jobs: self.jobs.into(), checks, values: !self.no_values, ..query }
     }
 }
 
@@ -273,7 +281,7 @@ fn traced(outcome: &Outcome) -> serde_json::Value {
 
 /// The rows as a terminal should show them.
 fn table(outcome: &Outcome, screen: Option<Screen>) -> Option<String> {
-    outcome.table(screen.filter(|_| outcome.options.format.is_none())?)
+    outcome.table(screen.filter(|_| outcome.result.options.format.is_none())?)
 }
 
 pub fn print(outcome: &Outcome, output: Output) -> Result<()> {

@@ -21,4 +21,4 @@ pub use database::Database;
 #[cfg(feature = "bench")]
 pub(crate) use database::Pooled;
 pub(crate) use server_error::ServerError;
-pub(crate) use session::Session;
+pub(crate) use session::{Session, lower_timeout};

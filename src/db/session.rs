@@ -21,6 +21,11 @@ const CLOSE_WAIT: Duration = Duration::from_secs(2);
 /// A cancellation stops one statement, and more may be queued behind it.
 const CANCEL_AGAIN: Duration = Duration::from_millis(100);
 
+/// A statement that has the server stop each later one of its transaction after `limit`, or sooner.
+pub fn lower_timeout(limit: Duration) -> String {
+    LOWER_TIMEOUT.replace("{ms}", &limit.as_millis().clamp(1, i32::MAX as u128).to_string())
+}
+
 /// Dropped without [`Session::close`], it closes its connection.
 pub struct Session {
     wire: Wire,
@@ -63,10 +68,8 @@ impl Session {
     /// A pipeline must hold only one transaction: Supabase's pooler drops the replies that follow
     /// the end of the first.
     pub fn opening(&self, begin: Option<&str>, settings: &str) -> Pipeline {
-        let lower_timeout = self.call.timeout().map_or(String::new(), |limit| {
-            let ms = limit.saturating_add(SERVER_TIMEOUT_MARGIN).as_millis().min(i32::MAX as u128);
-            LOWER_TIMEOUT.replace("{ms}", &ms.to_string())
-        });
+        let limit = self.call.timeout().map(|limit| limit.saturating_add(SERVER_TIMEOUT_MARGIN));
+        let lower_timeout = limit.map(lower_timeout).unwrap_or_default();
         // Apart, since Citus repeats on its workers the whole of a script that holds a SET.
         Pipeline::default()
             .script(begin.unwrap_or(BEGIN))

@@ -3,10 +3,12 @@
 
 mod chosen_by;
 mod corpus;
+mod invisible;
 mod stale;
 
 pub use self::chosen_by::ChosenBy;
 pub use self::corpus::CorpusHint;
+pub use self::invisible::{Invisible, Lookalike};
 pub use self::stale::{Stale, Staleness};
 
 #[derive(Clone, Debug, Eq, PartialEq)]
@@ -44,6 +46,7 @@ pub enum Hint {
     /// As another driver writes one.
     Placeholder(&'static str),
     Unbound(String),
+    Invisible(Invisible),
     ListAsTable,
     FixQuery,
     SeeTables,

@@ -1,13 +1,24 @@
 //! The names of the types that are not built in.
 
+use serde::Deserialize;
 use tokio_postgres::types::Type;
 
-use super::flight::{Afterwards, Flight};
+use super::transaction::Transaction;
 use crate::db::Context;
+use crate::db::wire::Field;
 use crate::error::Result;
 use crate::table::{Column, CustomTypes, Element};
 
 const CUSTOM_TYPES: &str = include_str!("../../sql/query/custom_types.sql");
+
+#[derive(Deserialize)]
+struct CustomType {
+    oid: u32,
+    name: String,
+    /// Set for an array.
+    delimiter: Option<char>,
+    element: Option<u32>,
+}
 
 /// Looks up the types that a result came without.
 pub async fn name_types(context: Context<'_>, mut columns: Vec<&mut Column>) -> Result<()> {
@@ -15,12 +26,8 @@ pub async fn name_types(context: Context<'_>, mut columns: Vec<&mut Column>) -> 
     if columns.is_empty() {
         return Ok(());
     }
-    let mut flight = Flight::open(context, None, Afterwards::default()).await?;
-    let types =
-        custom_types(&mut flight, &Vec::from_iter(columns.iter().map(|column| column.type_oid)))
-            .await;
-    flight.close().await;
-    let types = types?;
+    let oids = Vec::from_iter(columns.iter().map(|column| column.type_oid));
+    let types = by_oid(context.read(CUSTOM_TYPES, &[(&oids, Type::OID_ARRAY)]).await?);
     for column in columns {
         if let Some(found) = types.get(&column.type_oid) {
             (column.type_name, column.element) = found.clone();
@@ -29,18 +36,20 @@ pub async fn name_types(context: Context<'_>, mut columns: Vec<&mut Column>) -> 
     Ok(())
 }
 
-pub(super) async fn custom_types(flight: &mut Flight, oids: &[u32]) -> Result<CustomTypes> {
-    let oids = oids.iter().filter(|&&oid| Type::from_oid(oid).is_none());
-    let oids: Vec<String> = oids.map(u32::to_string).collect();
+/// The same for a sink that must know them before the first row.
+pub async fn custom_types(transaction: &mut Transaction, fields: &[Field]) -> Result<CustomTypes> {
+    let oids = fields.iter().map(|field| field.type_oid);
+    let oids = Vec::from_iter(oids.filter(|&oid| Type::from_oid(oid).is_none()));
     if oids.is_empty() {
         return Ok(CustomTypes::new());
     }
-    let entry = |row: Vec<String>| {
-        let [oid, name, delimiter, base] = <[String; 4]>::try_from(row).ok()?;
-        let built_in = base.parse().ok().and_then(Type::from_oid);
-        let element = delimiter.bytes().next().map(|delimiter| Element { built_in, delimiter });
-        Some((oid.parse().ok()?, (name, element)))
+    Ok(by_oid(transaction.look_up((CUSTOM_TYPES, &[(&oids, Type::OID_ARRAY)])).await?))
+}
+
+fn by_oid(types: Vec<CustomType>) -> CustomTypes {
+    let entry = |CustomType { oid, name, delimiter, element }| {
+        let built_in = element.and_then(Type::from_oid);
+        (oid, (name, delimiter.map(|it| Element { built_in, delimiter: it as u8 })))
     };
-    let rows = flight.look_up(CUSTOM_TYPES, &[format!("{{{}}}", oids.join(","))]).await?;
-    Ok(rows.into_iter().filter_map(entry).collect())
+    types.into_iter().map(entry).collect()
 }

@@ -3,12 +3,12 @@
 use tokio_postgres::error::SqlState;
 use unicode_width::UnicodeWidthStr;
 
-use super::checks::invisible;
 use crate::db::ServerError;
 use crate::error::{Error, ErrorCode};
 use crate::hint::Hint;
 use crate::sql::Statement;
 use crate::sql::foreign;
+use crate::sql::invisible;
 use crate::text::one_line;
 
 /// How many characters an excerpt shows on each side of the position.
@@ -46,7 +46,7 @@ pub fn locate(raised: &ServerError, statement: &Statement) -> Error {
 fn misread(raised: &ServerError, statement: &Statement) -> Option<Hint> {
     let offset =
         statement.offset(raised.position.filter(|_| raised.state.code().starts_with("42"))?);
-    let invisible = invisible::find(statement.sql()).map(Hint::from);
+    let invisible = invisible::find(statement.sql()).map(Hint::Invisible);
     foreign::cause(statement.sql(), offset).or(invisible).map(|hint| Hint::Cause(Box::new(hint)))
 }
 

@@ -1,18 +1,24 @@
 //! Run statements under the guard, stream their rows, repair their errors and check their results.
 
-pub(crate) mod checks;
+pub(crate) mod caution;
+mod checks;
 mod custom_types;
+mod delivered;
+mod facts;
 mod failure;
-mod flight;
 mod notices;
 mod outcome;
-pub(crate) mod repair;
+mod repair;
+mod review;
 mod rows;
+mod run;
 mod split;
+mod transaction;
 mod transfer;
 
-pub(crate) use custom_types::name_types;
-pub(crate) use outcome::Delivery;
+pub(crate) use checks::Checking;
+pub(crate) use delivered::Delivery;
 pub use outcome::Outcome;
-pub(crate) use rows::{Plan, Rows};
-pub(crate) use transfer::{Transferred, transfer};
+pub(crate) use outcome::{Extent, Item};
+pub(crate) use review::Review;
+pub(crate) use run::{Run, report_bytes};

@@ -6,25 +6,24 @@ use futures_util::future::{join_all, select_all, try_join_all};
 use tokio::time::timeout;
 
 use super::custom_types::custom_types;
-use super::flight::{Afterwards, Aside, Flight, Table, is_the_servers};
+use super::facts::Lookup;
 use super::split::{self, Split};
+use super::transaction::{BEGIN_SNAPSHOT, Observed, PostChecks, Transaction, leaves_server_ready};
 use crate::db::Context;
 use crate::db::wire::Batch;
 use crate::error::{Error, ErrorCode, Result};
 use crate::sql::Statement;
+use crate::sql::parsed::Facts;
 use crate::table::{Column, CustomTypes, columns};
 
-const BEGIN_SNAPSHOT: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;";
 const LOCK_PATIENCE: &str = include_str!("../../sql/query/lock_patience.sql");
 
 const LOCK_WAIT: Duration = Duration::from_secs(5);
 /// How long a result that nobody wants may go on, before the rest move to a new connection.
 const SKIP_WAIT: Duration = Duration::from_secs(1);
 
-pub type Lookup = (&'static str, Vec<String>);
-
 #[derive(Clone, Copy)]
-pub struct Plan {
+pub struct ReadOptions {
     /// Whether the sink must know every type before the first row, which costs a round trip.
     pub types_first: bool,
     /// How many connections may read a lone statement.
@@ -38,11 +37,11 @@ pub struct Plan {
 /// however those ended, [`Rows::advance`]. [`Rows::close`] stops the work on the server.
 pub struct Rows<'a> {
     context: Context<'a>,
-    plan: Plan,
+    options: ReadOptions,
     /// The current one first.
     statements: &'a [&'a Statement],
     /// The first `unfinished` of these still have rows of the current statement to send.
-    flights: Vec<Flight>,
+    transactions: Vec<Transaction>,
     unfinished: usize,
     /// The columns of a lone statement that waits for [`Rows::start`].
     waiting: Option<Vec<Column>>,
@@ -50,40 +49,40 @@ pub struct Rows<'a> {
     was_opened: bool,
     /// How `jobs` was honoured.
     pub note: Option<String>,
-    /// A query of our own that rides along in the first flight, and its rows.
+    /// It shares the first round trip, and gives `facts`.
     lookup: Option<Lookup>,
-    pub looked_up: Option<Table>,
+    pub facts: Option<Facts>,
 }
 
 impl<'a> Rows<'a> {
     pub fn new(
         context: Context<'a>,
         statements: &'a [&'a Statement],
-        plan: Plan,
+        options: ReadOptions,
         lookup: Option<Lookup>,
     ) -> Self {
-        let (flights, types) = Default::default();
+        let (transactions, types) = Default::default();
         Self {
             context,
-            plan,
+            options,
             statements,
-            flights,
+            transactions,
             unfinished: 0,
             waiting: None,
             types,
             was_opened: false,
             note: None,
             lookup,
-            looked_up: None,
+            facts: None,
         }
     }
 
     /// Sends every statement that is left, unless they are under way.
     pub async fn open(&mut self) -> Result<()> {
-        if !self.flights.is_empty() {
+        if !self.transactions.is_empty() {
             return Ok(());
         }
-        let (Plan { jobs, snapshot, .. }, statements) = (self.plan, self.statements);
+        let (ReadOptions { jobs, snapshot, .. }, statements) = (self.options, self.statements);
         if std::mem::replace(&mut self.was_opened, true) && snapshot {
             return Err(Error::new(
                 ErrorCode::Failed,
@@ -98,84 +97,87 @@ impl<'a> Rows<'a> {
             settings += &LOCK_PATIENCE.replace("{ms}", &wait.as_millis().max(1).to_string());
         }
         let context = Context { settings: &settings, ..self.context };
-        let afterwards =
-            Afterwards { unmoved: snapshot, row_security: self.plan.check_row_security };
-        self.flights
-            .push(Flight::open(context, snapshot.then_some(BEGIN_SNAPSHOT), afterwards).await?);
-        let flight = &mut self.flights[0];
+        let post_checks =
+            PostChecks { unmoved: snapshot, row_security: self.options.check_row_security };
+        self.transactions.push(
+            Transaction::open(context, snapshot.then_some(BEGIN_SNAPSHOT), post_checks).await?,
+        );
+        let transaction = &mut self.transactions[0];
 
         let lookup = self.lookup.take();
-        lookup.iter().try_for_each(|(sql, parameters)| flight.ask(sql, parameters))?;
-        let waits = self.plan.types_first || jobs > 1;
+        lookup.iter().try_for_each(|lookup| lookup.queue(transaction))?;
+        let waits = self.options.types_first || jobs > 1;
         // Under a snapshot every lock is taken before the first statement runs.
         let held = if waits || snapshot { statements } else { &[] };
-        held.iter().try_for_each(|statement| flight.hold(statement))?;
+        held.iter().try_for_each(|statement| transaction.validate(statement))?;
         if !waits {
-            run_all(flight, statements)?;
+            run_all(transaction, statements)?;
         }
-        flight.begun().await?;
+        transaction.begun().await?;
         if lookup.is_some() {
-            match flight.answer().await {
-                Err(error) if !is_the_servers(&error) => return Err(error),
-                table => self.looked_up = table.ok(),
+            match transaction.looked_up().await {
+                Err(error) if !leaves_server_ready(&error) => return Err(error),
+                facts => self.facts = facts.unwrap_or_default().pop(),
             }
         }
         let mut fields = Vec::new();
         for statement in held {
-            match flight.held(statement).await {
+            match transaction.validated(statement).await {
                 Ok(described) => fields.extend(described),
                 // It fails again in its turn.
-                Err(error) if statements.len() > 1 && is_the_servers(&error) => {}
+                Err(error) if statements.len() > 1 && leaves_server_ready(&error) => {}
                 Err(error) => return Err(error),
             }
         }
         if waits {
-            self.types =
-                custom_types(flight, &Vec::from_iter(fields.iter().map(|field| field.type_oid)))
-                    .await?;
+            self.types = custom_types(transaction, &fields).await?;
             match statements {
                 [_] => self.waiting = Some(columns(&fields, &self.types)),
-                _ => run_all(flight, statements)?,
+                _ => run_all(transaction, statements)?,
             }
         }
         Ok(())
     }
 
-    /// The current statement's columns. Unless the plan asks for them, custom types stay unknown.
+    /// The current statement's columns. Unless the options ask for them, custom types stay unknown.
     pub async fn describe(&mut self) -> Result<Vec<Column>> {
         self.open().await?;
         self.unfinished = 1;
         match &self.waiting {
             Some(columns) => Ok(columns.clone()),
-            None => Ok(columns(&self.flights[0].fields(self.statements[0]).await?, &self.types)),
+            None => {
+                Ok(columns(&self.transactions[0].fields(self.statements[0]).await?, &self.types))
+            }
         }
     }
 
-    /// `binary` marks the columns to send in binary rather than as text, if the plan has waited for that.
+    /// `binary` marks the columns to send in binary rather than as text, if the options have it wait for that.
     pub async fn start(&mut self, binary: &[bool]) -> Result<()> {
         if self.waiting.take().is_none() {
             return Ok(());
         }
         let statement = self.statements[0];
-        let parts = if self.plan.jobs > 1 { self.divide().await? } else { Vec::new() };
-        self.unfinished = self.flights.len();
-        for (at, flight) in self.flights.iter_mut().enumerate() {
-            flight.run(statement, parts.get(at).map(String::as_str), binary)?;
-            flight.queue_rollback()?;
+        let parts = if self.options.jobs > 1 { self.divide().await? } else { Vec::new() };
+        self.unfinished = self.transactions.len();
+        for (at, transaction) in self.transactions.iter_mut().enumerate() {
+            transaction.run(statement, parts.get(at).map(String::as_str), binary)?;
+            transaction.queue_rollback()?;
         }
-        try_join_all(self.flights.iter_mut().map(|flight| flight.fields(statement))).await.map(drop)
+        try_join_all(self.transactions.iter_mut().map(|transaction| transaction.fields(statement)))
+            .await
+            .map(drop)
     }
 
-    /// Replaces the first flight, which cannot keep a snapshot, with one for each of the queries
-    /// that it returns. With none, the first flight reads everything.
+    /// Replaces the first transaction, which cannot keep a snapshot, with one for each of the queries
+    /// that it returns. With none, the first transaction reads everything.
     async fn divide(&mut self) -> Result<Vec<String>> {
-        let (statement, jobs) = (self.statements[0], self.plan.jobs);
-        let reason = match split::plan(&mut self.flights[0], statement, jobs).await? {
+        let (statement, jobs) = (self.statements[0], self.options.jobs);
+        let reason = match split::plan(&mut self.transactions[0], statement, jobs).await? {
             Split::Whole(reason) => reason,
             Split::Ranges { snapshot, queries } => {
                 match split::join(self.context, statement, &snapshot, &queries).await {
                     Ok(workers) => {
-                        std::mem::replace(&mut self.flights, workers).remove(0).close().await;
+                        std::mem::replace(&mut self.transactions, workers).remove(0).close().await;
                         self.note = Some(format!(
                             "read by {jobs} jobs under one snapshot, in no particular order"
                         ));
@@ -192,12 +194,12 @@ impl<'a> Rows<'a> {
     /// The next rows from any stream. A failure of one stream is the failure of all.
     pub async fn next(&mut self) -> Result<Option<Batch>> {
         while self.unfinished > 0 {
-            let streams = &mut self.flights[..self.unfinished];
+            let streams = &mut self.transactions[..self.unfinished];
             // Take turns, so that a stream that always has rows ready cannot starve the others.
             streams.rotate_left(1);
             let mut waits = Vec::new();
-            for flight in streams.iter_mut() {
-                waits.push(Box::pin(flight.next(self.statements[0])));
+            for transaction in streams.iter_mut() {
+                waits.push(Box::pin(transaction.next(self.statements[0])));
             }
             let (next, at, others) = select_all(waits).await;
             drop(others);
@@ -211,25 +213,25 @@ impl<'a> Rows<'a> {
     }
 
     /// Leaves the current statement, and returns what came with its rows.
-    pub async fn advance(&mut self) -> Aside {
+    pub async fn advance(&mut self) -> Observed {
         self.statements = &self.statements[1..];
-        let Some(flight) = self.flights.first_mut() else { return Aside::default() };
+        let Some(transaction) = self.transactions.first_mut() else { return Observed::default() };
         let goes_on = !self.statements.is_empty()
-            && matches!(timeout(SKIP_WAIT, flight.skip()).await, Ok(Ok(())))
-            && !flight.is_tainted();
-        let aside = std::mem::take(&mut flight.aside);
+            && matches!(timeout(SKIP_WAIT, transaction.skip()).await, Ok(Ok(())))
+            && !transaction.is_tainted();
+        let observed = std::mem::take(&mut transaction.observed);
         if !goes_on {
             self.close().await;
         }
-        aside
+        observed
     }
 
     pub async fn close(&mut self) {
-        join_all(self.flights.drain(..).map(Flight::close)).await;
+        join_all(self.transactions.drain(..).map(Transaction::close)).await;
     }
 }
 
-fn run_all(flight: &mut Flight, statements: &[&Statement]) -> Result<()> {
-    statements.iter().try_for_each(|statement| flight.run(statement, None, &[]))?;
-    flight.queue_rollback()
+fn run_all(transaction: &mut Transaction, statements: &[&Statement]) -> Result<()> {
+    statements.iter().try_for_each(|statement| transaction.run(statement, None, &[]))?;
+    transaction.queue_rollback()
 }

@@ -1,13 +1,10 @@
 //! One statement's rows, from the server into a sink.
 
-use std::time::Duration;
-
 use tokio::task::{JoinHandle, spawn_blocking};
 
-use super::Rows;
+use super::rows::Rows;
 use crate::control::{Call, blocking, interrupted};
 use crate::error::Result;
-use crate::hint::Hint;
 use crate::table::Column;
 use crate::table::slice::sink::{self, Product, Sink, Written};
 use crate::table::slice::{Options, Tally, Target, queue};
@@ -17,8 +14,6 @@ pub struct Transferred {
     pub columns: Vec<Column>,
     pub written: Written,
     pub tally: Tally,
-    pub notes: Vec<Hint>,
-    pub elapsed: Duration,
 }
 
 impl Transferred {
@@ -81,7 +76,7 @@ async fn pump(
     let joined = running.await;
     *writer = None;
     let (written, tally) = joined??;
-    Ok(Transferred { columns, written, tally, notes: Vec::new(), elapsed: Duration::ZERO })
+    Ok(Transferred { columns, written, tally })
 }
 
 fn write(

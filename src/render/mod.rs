@@ -1,5 +1,6 @@
 //! Results, errors and hints as text and JSON, in the terms that the reader has.
 
+mod caution;
 mod doctor;
 mod error;
 mod files;
@@ -7,6 +8,7 @@ mod find;
 mod folders;
 mod hint;
 mod outcome;
+mod reading;
 mod receipt;
 mod report;
 mod schema;

@@ -8,8 +8,8 @@ use serde_json::value::RawValue;
 
 use super::{Screen, Voice, receipt, table};
 use crate::db::wire::Cell;
-use crate::hint::Hint;
 use crate::query::Delivery;
+use crate::query::Extent;
 use crate::query::Outcome;
 use crate::table::slice::{Destination, JsonRow};
 
@@ -30,14 +30,16 @@ impl Outcome {
 
     /// The rows of a small result, aligned for a terminal.
     pub(crate) fn table(&self, screen: Screen) -> Option<String> {
-        match &self.delivery {
-            Delivery::Inline { rows, .. } => Some(table::render(&self.columns, rows, screen)),
+        match &self.result.delivery {
+            Delivery::Inline { rows, .. } => {
+                Some(table::render(&self.result.columns, rows, screen))
+            }
             _ => None,
         }
     }
 
     fn json_rows(&self, rows: &[Vec<Option<String>>]) -> serde_json::Result<Vec<Box<RawValue>>> {
-        let encoder = JsonRow::new(&self.columns);
+        let encoder = JsonRow::new(&self.result.columns);
         let object = |row: &Vec<Option<String>>| {
             let cells: Vec<Cell<'_>> =
                 row.iter().map(|cell| cell.as_deref().map(str::as_bytes)).collect();
@@ -64,30 +66,33 @@ impl Outcome {
     ) -> Result<(), M::Error> {
         object.serialize_entry("mode", self.mode())?;
         object.serialize_entry("row_count", &self.row_count())?;
-        object.serialize_entry("columns", &self.columns)?;
-        object.serialize_entry("null_counts", &self.tally.nulls)?;
-        let mut notes: Vec<&Hint> = self.notes.iter().collect();
-        if let Delivery::Inline { rows, .. } = &self.delivery {
+        object.serialize_entry("columns", &self.result.columns)?;
+        object.serialize_entry("null_counts", &self.result.tally.nulls)?;
+        let lookups = self.findings.lookups.iter().map(|lookup| lookup.text());
+        let mut notes =
+            Vec::from_iter(lookups.chain(self.notes.iter().map(|it| it.text(Voice::Flags))));
+        if let Delivery::Inline { rows, .. } = &self.result.delivery {
             object.serialize_entry("rows", &self.json_rows(rows).map_err(M::Error::custom)?)?;
         } else {
-            let device = match &self.options.destination {
-                Destination::File(path) if matches!(self.delivery, Delivery::Streamed) => {
+            let device = match &self.result.options.destination {
+                Destination::File(path) if matches!(self.result.delivery, Delivery::Streamed) => {
                     Some(path.as_path())
                 }
                 _ => None,
             };
             object.serialize_entry("path", &self.path().or(device).map(Path::to_string_lossy))?;
-            object.serialize_entry("format", &self.format)?;
-            object.serialize_entry("bytes", &self.bytes)?;
-            if let Delivery::Sheet { name, .. } = &self.delivery {
+            object.serialize_entry("format", &self.result.format)?;
+            object.serialize_entry("bytes", &self.result.bytes)?;
+            if let Delivery::Sheet { name, .. } = &self.result.delivery {
                 object.serialize_entry("sheet", name)?;
             }
-            notes.extend(&self.remarks);
+            notes.extend(self.result.remarks.iter().map(|it| it.text(Voice::Flags)));
         }
-        object.serialize_entry("limit_reached", &self.limit_reached)?;
-        object.serialize_entry("cautions", &self.cautions)?;
+        object.serialize_entry("limit_reached", &(self.extent != Extent::All))?;
+        object.serialize_entry("cautions", &self.findings.cautions)?;
+        object.serialize_entry("unchecked", &self.findings.unchecked)?;
         object.serialize_entry("notes", &notes)?;
-        object.serialize_entry("database", &self.database)?;
+        object.serialize_entry("database", &self.result.database)?;
         object.serialize_entry("elapsed_ms", &(self.elapsed.as_millis() as u64))
     }
 }

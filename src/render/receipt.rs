@@ -4,8 +4,9 @@ use tokio_postgres::types::Type;
 
 use super::{Screen, Voice, table};
 use crate::query::Delivery;
+use crate::query::Extent;
 use crate::query::Outcome;
-use crate::query::checks::Code;
+use crate::query::caution::Code;
 use crate::table::Column;
 use crate::table::slice::{Destination, Format};
 use crate::text::{count, elapsed, fit, one_line, shorten, size};
@@ -18,9 +19,9 @@ const PREVIEW_SCREEN_LINES: usize = 24;
 const PREVIEW_LINE_BYTES: usize = 110;
 
 pub fn render(outcome: &Outcome, voice: Voice, screen: Option<Screen>) -> String {
-    let inline = matches!(outcome.delivery, Delivery::Inline { .. });
+    let inline = matches!(outcome.result.delivery, Delivery::Inline { .. });
     let mut lines = Vec::new();
-    if outcome.path().is_some() && outcome.options.destination == Destination::BySize {
+    if outcome.path().is_some() && outcome.result.options.destination == Destination::BySize {
         lines.push(format!(
             "the output is the path of a file, not rows: the result does not fit inline ({})",
             match voice {
@@ -31,7 +32,7 @@ pub fn render(outcome: &Outcome, voice: Voice, screen: Option<Screen>) -> String
         ));
     }
     lines.push(summary(outcome, inline));
-    if !inline && outcome.format.is_some() {
+    if !inline && outcome.result.format.is_some() {
         lines.push(columns(outcome));
     }
     lines.extend(additions(outcome, voice));
@@ -41,15 +42,16 @@ pub fn render(outcome: &Outcome, voice: Voice, screen: Option<Screen>) -> String
 
 /// What is wrong with the result, what its format changed, and what else there is to know.
 pub fn additions(outcome: &Outcome, voice: Voice) -> Vec<String> {
-    let cautions = outcome.cautions.iter().map(|it| format!("caution {}: {}", it.code, it.message));
+    let cautions = outcome.findings.lines(voice).into_iter();
     let remarks = remarks(outcome, outcome.inline().is_some(), voice);
     cautions.chain(remarks).chain(outcome.notes.iter().map(|note| note.text(voice))).collect()
 }
 
 /// The count, and whether it may fall short of the rows that match.
 pub fn total(outcome: &Outcome) -> String {
-    let rows = count(outcome.row_count(), if outcome.format.is_some() { "row" } else { "file" });
-    if outcome.limit_reached {
+    let rows =
+        count(outcome.row_count(), if outcome.result.format.is_some() { "row" } else { "file" });
+    if outcome.extent == Extent::Cut {
         format!("{rows}, equal to the query's LIMIT: more may match")
     } else {
         rows
@@ -57,15 +59,17 @@ pub fn total(outcome: &Outcome) -> String {
 }
 
 fn summary(outcome: &Outcome, inline: bool) -> String {
-    let is_limited =
-        outcome.limit_reached || outcome.cautions.iter().any(|it| it.code == Code::RowSecurity);
+    let is_limited = outcome.extent != Extent::All
+        || outcome.findings.cautions.iter().any(|it| it.code() == Code::RowSecurity);
     let mut parts = vec![total(outcome) + if inline || is_limited { "" } else { ", complete" }];
-    parts.extend((!inline).then(|| size(outcome.bytes)));
+    parts.extend((!inline).then(|| size(outcome.result.bytes)));
     parts.push(elapsed(outcome.elapsed));
-    parts.push(format!("db {}", one_line(&outcome.database)));
-    match outcome.format {
-        Some(_) if inline && outcome.columns.len() > 1 => parts.push(columns(outcome)),
-        Some(format) if !inline => parts.push(format.describe(outcome.options.header).to_owned()),
+    parts.push(format!("db {}", one_line(&outcome.result.database)));
+    match outcome.result.format {
+        Some(_) if inline && outcome.result.columns.len() > 1 => parts.push(columns(outcome)),
+        Some(format) if !inline => {
+            parts.push(format.describe(outcome.result.options.header).to_owned())
+        }
         _ => {}
     }
     parts.join(" · ")
@@ -73,12 +77,12 @@ fn summary(outcome: &Outcome, inline: bool) -> String {
 
 /// Numbered as `cut` and `awk` count them.
 pub fn columns(outcome: &Outcome) -> String {
-    let named = outcome.columns.iter().zip(1..).map(|(column, number)| {
+    let named = outcome.result.columns.iter().zip(1..).map(|(column, number)| {
         let nested =
             if is_nested(column) { format!("({})", column.type_name) } else { String::new() };
         format!("{number}:{}{nested}", column.name)
     });
-    format!("columns: {}", one_line(&fit(named, outcome.columns.len(), " ", COLUMNS_BYTES)))
+    format!("columns: {}", one_line(&fit(named, outcome.result.columns.len(), " ", COLUMNS_BYTES)))
 }
 
 fn is_nested(column: &Column) -> bool {
@@ -86,23 +90,29 @@ fn is_nested(column: &Column) -> bool {
 }
 
 fn remarks(outcome: &Outcome, inline: bool, voice: Voice) -> Option<String> {
-    let spelling = match outcome.format {
+    let spelling = match outcome.result.format {
         Some(Format::Tsv) if !inline => Some(r"\N"),
         Some(Format::Csv) if !inline => Some("empty"),
         Some(Format::Raw) => Some("an empty line"),
         _ => None,
     };
-    let mut remarks = Vec::from_iter(outcome.remarks.iter().map(|remark| remark.text(voice)));
+    let mut remarks =
+        Vec::from_iter(outcome.result.remarks.iter().map(|remark| remark.text(voice)));
     if let Some(spelling) = spelling {
-        let nulls =
-            outcome.columns.iter().zip(&outcome.tally.nulls).filter(|(_, nulls)| **nulls > 0);
+        let nulls = outcome
+            .result
+            .columns
+            .iter()
+            .zip(&outcome.result.tally.nulls)
+            .filter(|(_, nulls)| **nulls > 0);
         remarks.extend(
             nulls.map(|(column, nulls)| format!("{}: {nulls} NULL ({spelling})", column.name)),
         );
     }
-    let altered = !outcome.remarks.is_empty() || (!inline && outcome.columns.iter().any(is_nested));
+    let altered = !outcome.result.remarks.is_empty()
+        || (!inline && outcome.result.columns.iter().any(is_nested));
     let advice = match voice {
-        _ if !altered || outcome.format != Some(Format::Tsv) => "",
+        _ if !altered || outcome.result.format != Some(Format::Tsv) => "",
         Voice::Flags if inline => "; --raw or --format jsonl gives exact text",
         Voice::Flags => "; for jq or exact text use -o FILE.jsonl",
         Voice::Tools => r#"; for exact text use save_as "jsonl""#,
@@ -114,16 +124,18 @@ fn remarks(outcome: &Outcome, inline: bool, voice: Voice) -> Option<String> {
 }
 
 pub fn preview(outcome: &Outcome, screen: Option<Screen>) -> Vec<String> {
-    let rows = &outcome.tally.preview;
+    let rows = &outcome.result.tally.preview;
     if rows.is_empty()
-        || !matches!(outcome.delivery, Delivery::Slice(_))
-        || outcome.format == Some(Format::Parquet)
+        || !matches!(outcome.result.delivery, Delivery::Slice(_))
+        || outcome.result.format == Some(Format::Parquet)
     {
         return Vec::new();
     }
     let heading = |rows: usize| format!("first {rows} of {}:", outcome.row_count());
-    if let Some(screen) = screen.filter(|_| outcome.format.is_some()) {
-        let draw = |rows| table::render(&outcome.columns, &outcome.tally.preview[..rows], screen);
+    if let Some(screen) = screen.filter(|_| outcome.result.format.is_some()) {
+        let draw = |rows| {
+            table::render(&outcome.result.columns, &outcome.result.tally.preview[..rows], screen)
+        };
         let fits = |&rows: &usize| draw(rows).lines().count() <= PREVIEW_SCREEN_LINES;
         let rows = (2..=rows.len()).rev().find(fits).unwrap_or(1);
         return vec![heading(rows), draw(rows).trim_end().to_owned()];
@@ -134,8 +146,8 @@ pub fn preview(outcome: &Outcome, screen: Option<Screen>) -> Vec<String> {
     let rows = rows.iter().take(PREVIEW_ROWS).map(|row| Vec::from_iter(row.iter().map(cell)));
     let rows: Vec<_> = rows.collect();
     let heading = heading(rows.len());
-    let path = outcome.columns.iter().position(|column| column.label == "path");
-    match (outcome.format, path) {
+    let path = outcome.result.columns.iter().position(|column| column.label == "path");
+    match (outcome.result.format, path) {
         (None, Some(path)) => {
             let paths: Vec<&str> = rows.iter().map(|row| row[path].as_str()).collect();
             vec![format!("{heading} {}", paths.join(", "))]

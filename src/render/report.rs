@@ -4,9 +4,10 @@ use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
 use super::{Voice, receipt};
-use crate::call::{Item, Report};
+use crate::call::Report;
 use crate::query::Delivery;
 use crate::query::Outcome;
+use crate::query::{Extent, Item};
 use crate::table::slice::Format;
 use crate::text::{count, elapsed, one_line};
 
@@ -74,16 +75,19 @@ fn section(
     };
     let total = receipt::total(outcome);
     let is_inline = outcome.inline().is_some();
-    let (place, body) = match &outcome.delivery {
+    let (place, body) = match &outcome.result.delivery {
         Delivery::Inline { text, .. } => {
-            let is_telling = outcome.row_count() == 0 || outcome.limit_reached;
+            let is_telling = outcome.row_count() == 0 || outcome.extent == Extent::Cut;
             (is_telling.then_some(total), rows(outcome).unwrap_or_else(|| header(outcome) + text))
         }
         Delivery::Sheet { name, path: Some(path) } => {
             (Some(format!("{total} in {}, sheet {name}", path.display())), String::new())
         }
         Delivery::Slice(path) => {
-            let form = outcome.format.map_or("", |format| format.describe(outcome.options.header));
+            let form = outcome
+                .result
+                .format
+                .map_or("", |format| format.describe(outcome.result.options.header));
             (
                 Some(format!("{total} in {} ({form})", path.display())),
                 receipt::columns(outcome) + "\n",
@@ -108,10 +112,11 @@ fn section(
 
 /// The names, unless the rows begin with them or carry them.
 fn header(outcome: &Outcome) -> String {
-    if outcome.format != Some(Format::Tsv) || outcome.options.header {
+    if outcome.result.format != Some(Format::Tsv) || outcome.result.options.header {
         return String::new();
     }
-    let labels: Vec<_> = outcome.columns.iter().map(|column| one_line(&column.label)).collect();
+    let labels: Vec<_> =
+        outcome.result.columns.iter().map(|column| one_line(&column.label)).collect();
     labels.join("\t") + "\n"
 }
 

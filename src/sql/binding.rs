@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::lexer::{Kind, Token};
+use super::lexer::{Token, TokenKind};
 use crate::error::{Error, ErrorCode, Result};
 use crate::hint::Hint;
 use crate::text::{count, one_line, shorten};
@@ -145,14 +145,14 @@ pub fn variable_at<'a>(tokens: &[Token<'a>], at: usize) -> Option<&'a str> {
     let is_cast = tokens[..at].last().is_some_and(|last| last.is(":") && last.end() == colon.start);
     match name.kind {
         _ if !colon.is(":") || is_cast || colon.end() != name.start => None,
-        Kind::Word => Some(name.text),
-        Kind::String => name.text.strip_prefix('\'')?.strip_suffix('\''),
+        TokenKind::Word => Some(name.text),
+        TokenKind::String => name.text.strip_prefix('\'')?.strip_suffix('\''),
         _ => None,
     }
 }
 
 fn number(token: &Token<'_>) -> Option<usize> {
-    (token.kind == Kind::Parameter).then(|| token.text[1..].parse().ok()).flatten()
+    (token.kind == TokenKind::Parameter).then(|| token.text[1..].parse().ok()).flatten()
 }
 
 fn highest_number(tokens: &[Token<'_>]) -> usize {

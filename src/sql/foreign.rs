@@ -1,7 +1,7 @@
 //! Syntax that belongs to a driver, to psql or to a chat window, which the server reports obscurely.
 
 use super::binding::variable_at;
-use super::lexer::{Kind, Token, tokens};
+use super::lexer::{Token, TokenKind, tokens};
 use crate::hint::Hint;
 
 /// After one of these a value must come, so `?` and `%` are not PostgreSQL's operators.
@@ -33,7 +33,7 @@ pub fn cause(sql: &str, offset: usize) -> Option<Hint> {
                 variable_at(&all, at).map(|name| Hint::Unbound(name.to_owned()))
             }
             "\\" if is_blamed => Some(backslash(&all[at..])),
-            _ if token.kind == Kind::Parameter && is_blamed => {
+            _ if token.kind == TokenKind::Parameter && is_blamed => {
                 let kind = previous
                     .filter(|it| it.is_any(&["date", "timestamp", "timestamptz", "interval"]))?;
                 Some(format!("a parameter takes its type after it, as in $1::{}", kind.text).into())

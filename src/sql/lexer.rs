@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub enum Kind {
+pub enum TokenKind {
     /// A keyword or a bare name.
     Word,
     /// `"name"` or `U&"name"`.
@@ -21,7 +21,7 @@ pub enum Kind {
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub struct Token<'a> {
-    pub kind: Kind,
+    pub kind: TokenKind,
     pub text: &'a str,
     /// The byte offset in the SQL.
     pub start: usize,
@@ -30,7 +30,8 @@ pub struct Token<'a> {
 impl<'a> Token<'a> {
     /// Whether this is the given keyword or symbol.
     pub fn is(&self, text: &str) -> bool {
-        matches!(self.kind, Kind::Word | Kind::Symbol) && self.text.eq_ignore_ascii_case(text)
+        matches!(self.kind, TokenKind::Word | TokenKind::Symbol)
+            && self.text.eq_ignore_ascii_case(text)
     }
 
     pub fn is_any(&self, texts: &[&str]) -> bool {
@@ -40,8 +41,8 @@ impl<'a> Token<'a> {
     /// The name as the catalog spells it. Unicode escapes are not decoded, so they give `None`.
     pub fn name(&self) -> Option<Cow<'a, str>> {
         match self.kind {
-            Kind::Word => Some(self.text.to_ascii_lowercase().into()),
-            Kind::QuotedName => {
+            TokenKind::Word => Some(self.text.to_ascii_lowercase().into()),
+            TokenKind::QuotedName => {
                 Some(self.text.strip_prefix('"')?.strip_suffix('"')?.replace("\"\"", "\"").into())
             }
             _ => None,
@@ -67,29 +68,34 @@ pub fn tokens(sql: &str) -> Vec<Token<'_>> {
     tokens
 }
 
-fn next(rest: &[u8]) -> (Option<Kind>, usize) {
+/// Every name before a parenthesis, which may be that of a function.
+pub fn called_names<'a>(tokens: &[Token<'a>]) -> impl Iterator<Item = Cow<'a, str>> {
+    tokens.windows(2).filter(|pair| pair[1].is("(")).filter_map(|pair| pair[0].name())
+}
+
+fn next(rest: &[u8]) -> (Option<TokenKind>, usize) {
     let (kind, length) = match rest {
         [b'-', b'-', ..] => return (None, line_comment(rest)),
         [b'/', b'*', ..] => return (None, block_comment(rest)),
         [space, ..] if is_space(*space) => return (None, 1),
-        [b'\'', ..] => (Kind::String, quoted(rest)),
-        [b'"', ..] => (Kind::QuotedName, quoted(rest)),
-        [b'e' | b'E', b'\'', ..] => (Kind::String, escape_string(rest)),
-        [b'u' | b'U', b'&', b'\'', ..] => (Kind::String, 2 + quoted(&rest[2..])),
-        [b'u' | b'U', b'&', b'"', ..] => (Kind::QuotedName, 2 + quoted(&rest[2..])),
+        [b'\'', ..] => (TokenKind::String, quoted(rest)),
+        [b'"', ..] => (TokenKind::QuotedName, quoted(rest)),
+        [b'e' | b'E', b'\'', ..] => (TokenKind::String, escape_string(rest)),
+        [b'u' | b'U', b'&', b'\'', ..] => (TokenKind::String, 2 + quoted(&rest[2..])),
+        [b'u' | b'U', b'&', b'"', ..] => (TokenKind::QuotedName, 2 + quoted(&rest[2..])),
         [b'$', b'0'..=b'9', ..] => {
-            (Kind::Parameter, 1 + run(&rest[1..], |byte| byte.is_ascii_digit()))
+            (TokenKind::Parameter, 1 + run(&rest[1..], |byte| byte.is_ascii_digit()))
         }
         [b'$', ..] => {
-            dollar_string(rest).map_or((Kind::Symbol, 1), |length| (Kind::String, length))
+            dollar_string(rest).map_or((TokenKind::Symbol, 1), |length| (TokenKind::String, length))
         }
         [b'0'..=b'9', ..] => {
-            (Kind::Number, run(rest, |byte| byte.is_ascii_digit() || b"._".contains(&byte)))
+            (TokenKind::Number, run(rest, |byte| byte.is_ascii_digit() || b"._".contains(&byte)))
         }
         [first, ..] if is_name(*first) => {
-            (Kind::Word, run(rest, |byte| is_name(byte) || byte == b'$'))
+            (TokenKind::Word, run(rest, |byte| is_name(byte) || byte == b'$'))
         }
-        _ => (Kind::Symbol, 1),
+        _ => (TokenKind::Symbol, 1),
     };
     (Some(kind), length)
 }

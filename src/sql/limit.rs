@@ -1,21 +1,23 @@
 //! How many rows a `LIMIT` lets through, however it is written.
+//!
+//! It reads tokens, since a result that was cut must never be called complete, even where the
+//! statement has no parsed form.
 
 use std::sync::Arc;
 
-use sqlparser::ast::{BinaryOperator, Expr, UnaryOperator};
+use sqlparser::ast::{BinaryOperator, Expr, LimitClause, Query, UnaryOperator};
 use sqlparser::dialect::PostgreSqlDialect;
 use sqlparser::parser::Parser;
 
 use super::lexer::tokens;
-use super::statement::Statement;
 use super::syntax::constant;
 
 /// More than any count is written in.
 const MAX_TOKENS: usize = 40;
 
-/// Whether a `LIMIT` or `FETCH FIRST` may be what stopped `statement` at `count` rows.
-pub fn stops_at(statement: &Statement, count: u64) -> bool {
-    let all = tokens(statement.sql());
+/// Whether a `LIMIT` or `FETCH FIRST` may be what stopped `sql` at `count` rows.
+pub fn stops_at(sql: &str, parameters: &[Arc<str>], count: u64) -> bool {
+    let all = tokens(sql);
     let mut depth = 0;
     all.iter().enumerate().any(|(at, token)| {
         depth += i32::from(token.is("(")) - i32::from(token.is(")"));
@@ -27,17 +29,25 @@ pub fn stops_at(statement: &Statement, count: u64) -> bool {
         };
         let limit = written.map_or(Some(1), |rest| {
             let last = rest.iter().take(MAX_TOKENS).next_back()?;
-            let text = &statement.sql()[rest[0].start..last.end()];
+            let text = &sql[rest[0].start..last.end()];
             let mut parser = Parser::new(&PostgreSqlDialect {}).try_with_sql(text).ok()?;
-            value(&parser.parse_expr().ok()?, statement.parameters())
+            value(&parser.parse_expr().ok()?, parameters)
         });
         // An inner `LIMIT 1` picks a value; it does not cut the result.
         limit == Some(count) && count > u64::from(depth > 0)
     })
 }
 
-/// A count that needs no server to work out.
-pub fn value(expr: &Expr, parameters: &[Arc<str>]) -> Option<u64> {
+/// The most rows that `query` gives, where that needs no server to work out.
+pub fn of(query: &Query, parameters: &[Arc<str>]) -> Option<u64> {
+    match (&query.fetch, &query.limit_clause) {
+        (Some(fetch), _) => fetch.quantity.as_ref().map_or(Some(1), |it| value(it, parameters)),
+        (None, Some(LimitClause::LimitOffset { limit, .. })) => value(limit.as_ref()?, parameters),
+        _ => None,
+    }
+}
+
+fn value(expr: &Expr, parameters: &[Arc<str>]) -> Option<u64> {
     number(expr, parameters).filter(|number| *number >= 0.0).map(|number| number.round() as u64)
 }
 

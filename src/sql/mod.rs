@@ -3,9 +3,11 @@
 pub mod array;
 mod binding;
 pub mod foreign;
+pub mod invisible;
 pub mod lexer;
 pub mod limit;
 mod local_table;
+pub mod parsed;
 mod script;
 mod sent;
 mod side_effects;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::binding::{Bindings, Spliced};
-use super::lexer::{Kind, Token, tokens};
+use super::lexer::{Token, TokenKind, tokens};
 use super::local_table::LocalTable;
 use super::statement::{Statement, not_read_only};
 use crate::error::{Error, ErrorCode, Result};
@@ -18,6 +18,8 @@ const LINE_ENDS: [char; 2] = ['\n', '\r'];
 pub struct Script {
     /// What the leading `SET`s ask for, as `SET LOCAL` statements that are safe to run as text.
     pub settings: String,
+    /// The value of the last `SET TIME ZONE`, if that is a string.
+    pub time_zone: Option<String>,
     /// At least one.
     pub entries: Vec<Entry>,
     /// The `SET`s, as they must stand before a statement to run it again.
@@ -43,6 +45,8 @@ impl Script {
             all.split(|token| token.is(";")).filter(|tokens| !tokens.is_empty()).collect();
         let leading = pieces.iter().take(pieces.len().saturating_sub(1));
         let sets: Vec<String> = leading.map_while(|piece| setting(piece)).collect();
+        let time_zone =
+            pieces[..sets.len()].iter().rev().find_map(|piece| time_zone(piece)).flatten();
         pieces.drain(..sets.len());
         if pieces.is_empty() {
             return Err(Error::usage("no SQL given").with_hint(Hint::GiveSql));
@@ -79,11 +83,17 @@ impl Script {
         Ok(Self {
             settings: sets.iter().map(|set| format!("SET LOCAL {set};")).collect(),
             preamble: sets.iter().map(|set| format!("SET {set};\n")).collect(),
+            time_zone,
             entries,
             bound: whole
                 .map(|Spliced { text, parameters, .. }| (text, parameters))
                 .unwrap_or_default(),
         })
+    }
+
+    /// Those of its entries that can be sent.
+    pub fn statements(&self) -> impl Iterator<Item = &Statement> {
+        self.entries.iter().flat_map(|entry| &entry.statement)
     }
 
     /// The SQL and the values that run `statement` again by itself.
@@ -131,15 +141,22 @@ fn setting(piece: &[Token<'_>]) -> Option<String> {
     };
     // The server may read this text under other string rules than ours, so it holds no escapes.
     let is_plain = |token: &Token<'_>| match token.kind {
-        Kind::Word | Kind::Number => true,
-        Kind::String | Kind::QuotedName => {
+        TokenKind::Word | TokenKind::Number => true,
+        TokenKind::String | TokenKind::QuotedName => {
             token.text.starts_with(['\'', '"']) && !token.text.contains('\\')
         }
-        Kind::Symbol => token.is_any(&["=", ",", "-", "+"]),
-        Kind::Parameter => false,
+        TokenKind::Symbol => token.is_any(&["=", ",", "-", "+"]),
+        TokenKind::Parameter => false,
     };
     (is_allowed && rest.iter().all(is_plain))
         .then(|| Vec::from_iter(rest.iter().map(|token| token.text)).join(" "))
+}
+
+/// If `set` sets the time zone, the string that it sets it to.
+fn time_zone(set: &[Token<'_>]) -> Option<Option<String>> {
+    let name = set.iter().position(|token| token.is_any(&["ZONE", "timezone"]))?;
+    let value = set[name + 1..].iter().find(|token| !token.is_any(&["=", "TO"]))?;
+    Some((value.kind == TokenKind::String).then(|| value.text.trim_matches('\'').to_owned()))
 }
 
 fn label(source: &str, all: &[Token<'_>], start: usize, end: usize) -> Option<String> {

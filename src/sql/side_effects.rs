@@ -3,7 +3,7 @@
 //! The list stops accidents. It cannot see inside a view or another function, so the real boundary
 //! is a login that may only read.
 
-use super::lexer::{Kind, Token};
+use super::lexer::{Token, TokenKind};
 use crate::error::{Error, ErrorCode, Result};
 
 /// What they do, and their names, where `*` stands for any text.
@@ -50,7 +50,9 @@ pub fn refuse_calls(tokens: &[Token<'_>]) -> Result<()> {
         }
         let effect = match token.name() {
             Some(name) => effect_of(&name),
-            None if token.kind == Kind::QuotedName => Some("hides its name in Unicode escapes"),
+            None if token.kind == TokenKind::QuotedName => {
+                Some("hides its name in Unicode escapes")
+            }
             None => None,
         };
         if let Some(effect) = effect {

@@ -1,10 +1,11 @@
 //! One statement, and the checks on it that need no server.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::binding::{Bindings, Spliced};
 use super::lexer::{Token, tokens};
 use super::local_table::LocalTable;
+use super::parsed::Parsed;
 use super::sent::Sent;
 use super::{foreign, limit, side_effects};
 use crate::error::{Error, ErrorCode, Result};
@@ -27,6 +28,7 @@ pub struct Statement {
     query_start: Option<usize>,
     is_explain: bool,
     reads_tables: bool,
+    parsed: OnceLock<Option<Arc<Parsed>>>,
 }
 
 impl Statement {
@@ -64,7 +66,16 @@ impl Statement {
         };
         let tables: Vec<_> = tables.iter().filter(is_named).cloned().collect();
         let sent = Sent::new(&spliced.text, query_start.unwrap_or(0), &spliced.parameters, &tables);
-        Self { query_start, is_explain: all[0].is("EXPLAIN"), reads_tables, tables, sent, spliced }
+        let is_explain = all[0].is("EXPLAIN");
+        Self {
+            query_start,
+            is_explain,
+            reads_tables,
+            tables,
+            sent,
+            spliced,
+            parsed: OnceLock::new(),
+        }
     }
 
     /// A statement of our own that is made of this one's parts, and takes its values.
@@ -97,15 +108,30 @@ impl Statement {
         self.query_start.map(|start| &self.sent.sql[start..])
     }
 
-    /// The user's query, if its own rows are the result and it may read a table.
-    pub fn query_on_tables(&self) -> Option<&str> {
-        let start = self.query_start.filter(|_| self.reads_tables && !self.is_explain)?;
-        Some(&self.sql()[start..])
+    /// Whether the result is a query's own rows, as that of `SHOW` or `EXPLAIN` is not.
+    pub fn is_query(&self) -> bool {
+        self.query_start.is_some() && !self.is_explain
+    }
+
+    /// Whether it is a query that may read a table.
+    pub fn reads_tables(&self) -> bool {
+        self.is_query() && self.reads_tables
+    }
+
+    /// Its query, under any `EXPLAIN`. `None` where that is beyond the parser.
+    pub fn parsed(&self) -> Option<&Parsed> {
+        let parse = || Parsed::of(&self.sql()[self.query_start?..], &self.tables).map(Arc::new);
+        self.parsed.get_or_init(parse).as_deref()
+    }
+
+    /// The database's tables that it names, each split at its dots.
+    pub fn tables(&self) -> impl Iterator<Item = &[String]> {
+        self.parsed().into_iter().flat_map(Parsed::tables)
     }
 
     /// Whether a `LIMIT` or `FETCH FIRST` of this statement may be what stopped it at `count`.
     pub fn is_limited_to(&self, count: u64) -> bool {
-        !self.is_explain && limit::stops_at(self, count)
+        !self.is_explain && limit::stops_at(self.sql(), self.parameters(), count)
     }
 
     /// The byte offset in [`Statement::sql`] of the server's position, which counts characters from 1.

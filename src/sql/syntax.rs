@@ -1,5 +1,6 @@
 //! Small readings of sqlparser's tree.
 
+use std::fmt::Display;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
@@ -8,8 +9,9 @@ use sqlparser::ast::{
     FunctionArguments, Ident, Query, Value, Visit, Visitor,
 };
 
-const AGGREGATES: &[&str] =
-    &["count", "sum", "min", "max", "avg", "array_agg", "string_agg", "bool_and", "bool_or"];
+/// Those that neither end in `_agg` nor take `WITHIN GROUP`.
+const AGGREGATES: &str = "count sum min max avg bool_and bool_or every any_value corr stddev stddev_pop \
+    stddev_samp variance var_pop var_samp";
 
 /// A column as an expression names it.
 #[derive(Clone, Debug, Eq, PartialEq)]
@@ -82,7 +84,10 @@ pub fn array_elements(text: &str) -> Option<Vec<Option<String>>> {
 }
 
 pub fn is_null(expr: &Expr) -> bool {
-    matches!(unnested(expr), Expr::Value(value) if value.value == Value::Null)
+    match unnested(expr) {
+        Expr::Cast { expr, .. } => is_null(expr),
+        other => matches!(other, Expr::Value(value) if value.value == Value::Null),
+    }
 }
 
 /// `text` as a string literal.
@@ -94,8 +99,70 @@ pub fn function_name(function: &Function) -> String {
     function.name.0.last().and_then(|part| part.as_ident()).map(name).unwrap_or_default()
 }
 
+/// The call that `expr` is, if the function is one of `names`.
+pub fn call_of<'e>(expr: &'e Expr, names: &[&str]) -> Option<&'e Function> {
+    match expr {
+        Expr::Function(call) if names.contains(&function_name(call).as_str()) => Some(call),
+        _ => None,
+    }
+}
+
+/// Whether it makes one value of a group of rows.
 pub fn is_aggregate(expr: &Expr) -> bool {
-    matches!(expr, Expr::Function(function) if AGGREGATES.contains(&function_name(function).as_str()))
+    let Expr::Function(call @ Function { over: None, .. }) = expr else { return false };
+    let name = function_name(call);
+    name.ends_with("_agg")
+        || !call.within_group.is_empty()
+        || AGGREGATES.split_whitespace().any(|known| known == name)
+}
+
+pub fn is_window(expr: &Expr) -> bool {
+    matches!(expr, Expr::Function(Function { over: Some(_), .. }))
+}
+
+/// `count(*)` or `count(1)`.
+pub fn is_row_count(expr: &Expr) -> bool {
+    call_of(expr, &["count"]).is_some_and(|call| ["(*)", "(1)"].contains(&&*call.args.to_string()))
+}
+
+pub fn arguments(function: &Function) -> Vec<&Expr> {
+    let FunctionArguments::List(list) = &function.args else { return Vec::new() };
+    let given = list.args.iter().filter_map(|argument| match argument {
+        FunctionArg::Unnamed(FunctionArgExpr::Expr(expr)) => Some(expr),
+        _ => None,
+    });
+    given.collect()
+}
+
+/// `function` called with `argument` alone, and with its own `FILTER` and `OVER`.
+pub fn with_argument(function: &Function, argument: &str) -> Function {
+    let mut call = function.clone();
+    if let FunctionArguments::List(list) = &mut call.args {
+        list.args = vec![FunctionArg::Unnamed(FunctionArgExpr::Expr(verbatim(argument)))];
+    }
+    call
+}
+
+/// An expression that prints as `sql`, since an unquoted identifier prints whatever it holds.
+pub fn verbatim(sql: &str) -> Expr {
+    Expr::Identifier(Ident::new(sql))
+}
+
+/// `expr` as SQL that any operator can take as its operand.
+pub fn operand(expr: &Expr) -> String {
+    match expr {
+        Expr::Nested(_) | Expr::Function(_) | Expr::Value(_) | Expr::Subquery(_) => {
+            expr.to_string()
+        }
+        _ if reference(expr).is_some() => expr.to_string(),
+        _ => format!("({expr})"),
+    }
+}
+
+/// One condition that holds where all of `conditions` do.
+pub fn all_of(conditions: impl IntoIterator<Item = impl Display>) -> String {
+    let each = Vec::from_iter(conditions.into_iter().map(|condition| format!("({condition})")));
+    if each.is_empty() { "true".to_owned() } else { each.join(" AND ") }
 }
 
 /// The argument of a call that has just one, and no `DISTINCT`.
@@ -158,17 +225,32 @@ pub fn collect<T>(node: &impl Visit, mut pick: impl FnMut(&Expr) -> Option<T>) -
     found
 }
 
+/// Whether any expression of `node`, outside its subqueries, is `wanted`.
+pub fn contains(node: &impl Visit, wanted: impl Fn(&Expr) -> bool) -> bool {
+    !collect(node, |expr| wanted(expr).then_some(())).is_empty()
+}
+
+pub fn has_subquery(node: &impl Visit) -> bool {
+    let mut found = false;
+    walk(node, |_| {}, |_| found = true);
+    found
+}
+
+/// The columns that `node` names, outside its subqueries.
+pub fn references(node: &impl Visit) -> Vec<Reference> {
+    collect(node, |expr| reference(expr).filter(|_| !matches!(expr, Expr::Nested(_))))
+}
+
 /// The columns that give `expr` its value, which leaves out those that only decide a `CASE`.
 pub fn value_references(expr: &Expr) -> Vec<Reference> {
-    let bare = |expr: &Expr| reference(expr).filter(|_| !matches!(expr, Expr::Nested(_)));
-    let mut all = collect(expr, bare);
+    let mut all = references(expr);
     let conditions = collect(expr, |expr| match expr {
         Expr::Case { operand, conditions, .. } => {
             let deciding = operand
                 .iter()
                 .map(AsRef::as_ref)
                 .chain(conditions.iter().map(|when| &when.condition));
-            Some(Vec::from_iter(deciding.flat_map(|it| collect(it, bare))))
+            Some(Vec::from_iter(deciding.flat_map(references)))
         }
         _ => None,
     });

@@ -109,3 +109,9 @@ pub fn literal(value: &str) -> String {
 pub fn identifier(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
 }
+
+/// A name as a person writes it, in quotes only if its characters need them.
+pub fn spelled(name: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_';
+    if name.chars().all(is_plain) { name.to_owned() } else { identifier(name) }
+}

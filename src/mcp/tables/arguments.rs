@@ -18,8 +18,17 @@ pub struct QueryArguments {
     /// Have every statement see the database at the same moment
     #[serde(default)]
     pub snapshot: bool,
+    /// Run every check of the result, however long it takes
+    pub checks: Option<Checks>,
     /// Always write a file: jsonl for text and JSON, xlsx for a sheet a statement, tree for the columns `path` and `content` as files
     pub save_as: Option<SaveAs>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+pub enum Checks {
+    All,
 }
 
 #[derive(Deserialize, JsonSchema)]

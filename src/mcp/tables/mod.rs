@@ -17,6 +17,7 @@ use crate::control::Call;
 use crate::corpus;
 use crate::db::Database;
 use crate::error::{Error, Result};
+use crate::query::Checking;
 use crate::table::slice::{Destination, Format};
 
 pub struct SqlTools {
@@ -59,6 +60,9 @@ impl SqlTools {
         let QueryArguments { sql, params: parameters, snapshot, .. } = arguments;
         let variables = arguments.variables.into_iter().collect();
         let mut query = Query { sql, parameters, variables, snapshot, ..self.template.clone() };
+        if arguments.checks.is_some() {
+            query.checks = Checking::All;
+        }
         let file = |format| (Destination::NewFile, Some(format));
         query.output.header = arguments.save_as.is_none();
         (query.output.destination, query.output.format) = match arguments.save_as {

@@ -2,46 +2,60 @@
 
 use tokio_postgres::types::Type;
 
-use super::outline::Outline;
-use super::{Advice, MAX_SUGGESTIONS, listing};
-use crate::catalog::{Column, Table};
+use super::advice::{Advice, MAX_SUGGESTIONS};
+use super::spot::Spot;
 use crate::db::Context;
 use crate::error::Result;
-use crate::sql::lexer::Token;
-use crate::text::nearest;
+use crate::query::facts::Lookup;
+use crate::sql::Statement;
+use crate::sql::lexer::{Token, TokenKind};
+use crate::sql::parsed::{ColumnFacts, Facts, FromItem, Reads, TableFacts};
+use crate::text::{listing, nearest, spelled};
 
 const COLUMNS_NAMED: &str = include_str!("../../../sql/repair/columns_named.sql");
 
-pub async fn unknown(context: &Context<'_>, outline: &Outline<'_>, at: usize) -> Result<Advice> {
-    let Some(name) = outline.name_at(at) else { return Ok(Advice::default()) };
-    let wanted = name.last();
-    let tables = outline.tables(context).await?;
-    let own = outline.scope(&tables, name.qualifier());
-    let all = outline.scope(&tables, None);
+/// A table that the statement reads.
+struct Read<'a> {
+    item: &'a FromItem,
+    table: &'a TableFacts,
+}
+
+/// A column of it.
+type Candidate<'a> = (&'a Read<'a>, &'a ColumnFacts);
+
+pub async fn unknown(context: Context<'_>, spot: &Spot<'_>) -> Result<Advice> {
+    let Some(name) = spot.name() else { return Ok(Advice::default()) };
+    let (wanted, is_bare) = (name.last(), name.qualifier().is_none());
+    let facts = Lookup::of([spot.statement]).run(context).await?;
+    let all = reads(spot.statement, &facts);
+    let own = || all.iter().filter(|read| name.qualifier().is_none_or(|it| it == read.item.alias));
+    let near = |limit| {
+        let others = columns(own()).filter(|(_, column)| column.name != wanted);
+        Vec::from_iter(
+            nearest(wanted, others, |(_, column)| &column.name, limit).into_iter().map(qualified),
+        )
+    };
 
     // The right name under the wrong alias is likelier than a near name under the right one.
     let mut names = named(&all, wanted);
-    if names.is_empty() || name.qualifier().is_none() {
-        let near = nearest(wanted, columns(&own), |(_, column)| &column.name, MAX_SUGGESTIONS);
-        names = near.into_iter().map(qualified).collect();
+    match names.first() {
+        Some(hidden) if is_bare => {
+            let other = near(1).pop().map(|near| format!(", or use {near}")).unwrap_or_default();
+            return Ok(Advice::hint(format!(
+                "{hidden} is not in reach there; select it in the subquery or the WITH query that is{other}"
+            )));
+        }
+        Some(_) => {}
+        None => names = near(MAX_SUGGESTIONS),
     }
-    let is_bare = name.qualifier().is_none();
-    if is_bare && !named(&all, wanted).is_empty() {
-        let message = "is not in reach there; select it in the subquery or the WITH query that is";
-        let others = columns(&own).filter(|(_, column)| column.name != wanted);
-        let other = nearest(wanted, others, |(_, column)| &column.name, 1).pop();
-        let other = other.map(|near| format!(", or use {}", qualified(near))).unwrap_or_default();
-        return Ok(Advice::hint(format!("{} {message}{other}", named(&all, wanted)[0])));
-    }
-    if is_bare && is_output_name(outline, wanted, at) {
+    if is_bare && is_output_name(spot, wanted) && all.iter().all(|read| read.item.alias != wanted) {
         return Ok(Advice::hint(
             "a name given with AS is unknown in WHERE, in HAVING and inside expressions; \
              repeat its expression, or use a subquery",
         ));
     }
-    let follows_comparison =
-        ["=", ">", "LIKE", "ILIKE"].iter().any(|op| outline.is(at.wrapping_sub(1), op));
-    if is_bare && names.is_empty() && outline.is_quoted(at) && follows_comparison {
+    let is_compared = spot.before.last().is_some_and(|it| it.is_any(&["=", ">", "LIKE", "ILIKE"]));
+    if is_bare && names.is_empty() && spot.rest[0].kind == TokenKind::QuotedName && is_compared {
         let literal = wanted.replace('\'', "''");
         return Ok(Advice::hint(format!("double quotes make a name; for text write '{literal}'")));
     }
@@ -50,57 +64,71 @@ pub async fn unknown(context: &Context<'_>, outline: &Outline<'_>, at: usize) ->
     if names.len() < MAX_SUGGESTIONS {
         let elsewhere: Vec<String> = context.read(COLUMNS_NAMED, &[(&wanted, Type::TEXT)]).await?;
         let is_outside = |found: &String| {
-            !tables.iter().any(|table| found.starts_with(&format!("{}.", table.relation.sql_name)))
+            !all.iter().any(|it| found.starts_with(&format!("{}.", it.table.sql_name)))
         };
         let room = MAX_SUGGESTIONS - names.len();
         names.extend(elsewhere.into_iter().filter(is_outside).take(room));
     }
     let mut advice = Advice::did_you_mean(&names);
     if is_lost {
-        advice.facts = own.iter().take(MAX_SUGGESTIONS).map(|(_, table)| contents(table)).collect();
+        advice.facts = own().take(MAX_SUGGESTIONS).map(|read| contents(read.table)).collect();
     }
     Ok(advice)
 }
 
-pub async fn ambiguous(context: &Context<'_>, outline: &Outline<'_>, at: usize) -> Result<Advice> {
-    let Some(name) = outline.name_at(at) else { return Ok(Advice::default()) };
-    let tables = outline.tables(context).await?;
-    let mut names = named(&outline.scope(&tables, None), name.last());
+pub async fn ambiguous(context: Context<'_>, spot: &Spot<'_>) -> Result<Advice> {
+    let Some(name) = spot.name() else { return Ok(Advice::default()) };
+    let facts = Lookup::of([spot.statement]).run(context).await?;
+    let mut names = named(&reads(spot.statement, &facts), name.last());
     names.truncate(2 * MAX_SUGGESTIONS);
     Ok(Advice::did_you_mean(&names))
 }
 
-pub async fn all(context: &Context<'_>, outline: &Outline<'_>) -> Result<Advice> {
-    let tables = outline.tables(context).await?;
+pub async fn all(context: Context<'_>, statement: &Statement) -> Result<Advice> {
+    let tables = Lookup::of([statement]).run(context).await?.tables;
     Ok(Advice { facts: tables.iter().take(MAX_SUGGESTIONS).map(contents).collect(), hint: None })
 }
 
-type Scope<'t> = [(String, &'t Table)];
-
-fn columns<'s>(scope: &'s Scope<'_>) -> impl Iterator<Item = (&'s str, &'s Column)> {
-    scope.iter().flat_map(|(label, table)| {
-        table.definition.columns.iter().map(move |column| (label.as_str(), column))
-    })
+/// Each table once under each of its aliases.
+fn reads<'a>(statement: &'a Statement, facts: &'a Facts) -> Vec<Read<'a>> {
+    let mut reads: Vec<Read<'a>> = Vec::new();
+    for item in statement.parsed().into_iter().flat_map(|parsed| parsed.from_items()) {
+        if let Reads::Stored(name) = &item.reads
+            && let Some(table) = facts.table(name)
+            && !reads.iter().any(|it| it.item.alias == item.alias && it.table.oid == table.oid)
+        {
+            reads.push(Read { item, table });
+        }
+    }
+    reads
 }
 
-fn qualified((label, column): (&str, &Column)) -> String {
-    format!("{label}.{}", column.sql_name)
+fn columns<'a>(reads: impl Iterator<Item = &'a Read<'a>>) -> impl Iterator<Item = Candidate<'a>> {
+    reads.flat_map(|read| readable(read.table).map(move |column| (read, column)))
 }
 
-fn named(scope: &Scope<'_>, name: &str) -> Vec<String> {
-    columns(scope).filter(|(_, column)| column.name == name).map(qualified).collect()
+fn readable(table: &TableFacts) -> impl Iterator<Item = &ColumnFacts> {
+    table.columns.iter().filter(|column| column.is_readable)
 }
 
-/// An `AS` after the token `at` may name the very expression that failed: `sum(total) AS total`.
-fn is_output_name(outline: &Outline<'_>, name: &str, at: usize) -> bool {
+fn qualified((Read { item, table }, column): Candidate<'_>) -> String {
+    let qualifier =
+        if item.alias == table.name { table.sql_name.clone() } else { spelled(&item.alias) };
+    format!("{qualifier}.{}", column.sql_name)
+}
+
+fn named(reads: &[Read<'_>], name: &str) -> Vec<String> {
+    columns(reads.iter()).filter(|(_, column)| column.name == name).map(qualified).collect()
+}
+
+/// An `AS` after the spot may name the very expression that failed: `sum(total) AS total`.
+fn is_output_name(spot: &Spot<'_>, name: &str) -> bool {
     let gives_it =
-        |pair: &[Token<'_>]| pair[0].is("AS") && pair[1].name().is_some_and(|given| given == name);
-    outline.tokens[..at].windows(2).any(gives_it)
-        && !outline.sources.iter().any(|source| source.exposed() == name)
+        |pair: &[Token<'_>]| pair[0].is("AS") && pair[1].name().is_some_and(|it| it == name);
+    spot.before.windows(2).any(gives_it)
 }
 
-fn contents(table: &Table) -> String {
-    let columns = &table.definition.columns;
-    let names = columns.iter().map(|column| column.sql_name.clone());
-    format!("{} has: {}", table.relation.sql_name, listing(names, columns.len()))
+fn contents(table: &TableFacts) -> String {
+    let names = readable(table).map(|column| &column.sql_name);
+    format!("{} has: {}", table.sql_name, listing(names, readable(table).count()))
 }

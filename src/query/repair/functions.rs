@@ -3,11 +3,11 @@
 use serde::Deserialize;
 use tokio_postgres::types::Type;
 
-use super::outline::Outline;
-use super::{Advice, MAX_SUGGESTIONS, listing};
+use super::advice::{Advice, MAX_SUGGESTIONS};
+use super::spot::Spot;
 use crate::db::Context;
 use crate::error::Result;
-use crate::text::nearest;
+use crate::text::{listing, nearest};
 
 const FUNCTIONS: &str = include_str!("../../../sql/repair/functions.sql");
 
@@ -46,9 +46,9 @@ struct Function {
     arguments: Vec<String>,
 }
 
-pub async fn unknown(context: &Context<'_>, outline: &Outline<'_>, at: usize) -> Result<Advice> {
+pub async fn unknown(context: Context<'_>, spot: &Spot<'_>) -> Result<Advice> {
     // An operator's error has the same SQLSTATE, and the server's hint says all there is.
-    let Some(name) = outline.name_at(at).filter(|name| outline.is(name.end, "(")) else {
+    let Some(name) = spot.name().filter(|name| name.is_called) else {
         return Ok(Advice::default());
     };
     let wanted = name.last();

@@ -1,29 +1,31 @@
 //! Advice on a label that an enum does not have.
 
-use super::outline::Outline;
-use super::{Advice, MAX_SUGGESTIONS};
+use super::advice::{Advice, MAX_SUGGESTIONS};
+use super::spot::{Name, Spot};
 use crate::db::Context;
 use crate::error::Result;
-use crate::sql::lexer::Kind;
-use crate::text::nearest;
-use crate::text::{listing, literal};
+use crate::query::facts::Lookup;
+use crate::sql::lexer::TokenKind;
+use crate::text::{listing, literal, nearest};
 
-/// For the literal at `at`, which the server could not read as its column's type.
-pub async fn unknown(context: &Context<'_>, outline: &Outline<'_>, at: usize) -> Result<Advice> {
-    let tokens = &outline.tokens;
+/// For a literal that the server could not read as its column's type.
+pub async fn unknown(context: Context<'_>, spot: &Spot<'_>) -> Result<Advice> {
     // The column stands before `=` or `IN (…`, or else after `=`.
-    let before = tokens[..at].iter().rfind(|it| {
-        it.kind != Kind::String && !it.is_any(&["=", "<", ">", "!", "(", ",", "IN", "NOT"])
+    let before = spot.before.iter().rfind(|it| {
+        it.kind != TokenKind::String && !it.is_any(&["=", "<", ">", "!", "(", ",", "IN", "NOT"])
     });
-    let after = outline.name_at(at + 2).filter(|_| outline.is(at + 1, "="));
+    let after = match &spot.rest[..] {
+        [_, equals, rest @ ..] if equals.is("=") => Name::at(rest),
+        _ => None,
+    };
     let name = after.map(|name| name.last().to_owned()).or_else(|| Some(before?.name()?.into()));
-    let tables = outline.tables(context).await?;
-    let mut columns = tables.iter().flat_map(|table| &table.definition.columns);
-    let found = columns.find_map(|it| {
-        Some((it, it.enum_labels.as_ref()?)).filter(|_| Some(&it.name) == name.as_ref())
-    });
-    let Some((column, labels)) = found else { return Ok(Advice::default()) };
-    let near = nearest(tokens[at].text, labels, |label| label, MAX_SUGGESTIONS);
+    let facts = Lookup::of([spot.statement]).run(context).await?;
+    let columns = facts.tables.iter().flat_map(|table| &table.columns);
+    let mut named = columns.filter(|column| Some(&column.name) == name.as_ref());
+    let Some((column, labels)) = named.find_map(|it| Some((it, it.enum_labels.as_ref()?))) else {
+        return Ok(Advice::default());
+    };
+    let near = nearest(spot.rest[0].text, labels, |label| label, MAX_SUGGESTIONS);
     let mut advice =
         Advice::did_you_mean(&Vec::from_iter(near.into_iter().map(|label| literal(label))));
     let all = listing(labels.iter().map(|label| literal(label)), labels.len());

@@ -4,12 +4,11 @@ use serde::Deserialize;
 use tokio_postgres::error::SqlState;
 use tokio_postgres::types::Type;
 
-use super::Advice;
-use super::outline::Outline;
+use super::advice::Advice;
 use crate::db::Context;
 use crate::error::{Error, Result};
 use crate::hint::Hint;
-use crate::query::flight::{Afterwards, Flight};
+use crate::query::transaction::{PostChecks, Transaction};
 use crate::sql::Statement;
 use crate::text::shorten;
 
@@ -26,10 +25,11 @@ struct Blocker {
     pid: Option<i32>,
 }
 
-#[derive(Deserialize)]
-struct Explained {
-    #[serde(rename = "Plan")]
-    plan: Step,
+/// Where a plan says that the time goes, and what to try.
+#[derive(Clone, Debug, Eq, PartialEq)]
+pub struct Diagnosis {
+    pub fact: String,
+    pub remedy: &'static str,
 }
 
 #[derive(Deserialize)]
@@ -54,11 +54,10 @@ struct Step {
 
 pub(super) async fn advise(
     context: Context<'_>,
-    outline: &Outline<'_>,
     statement: &Statement,
     error: &Error,
 ) -> Result<Advice> {
-    let names = outline.table_names();
+    let names = Vec::from_iter(statement.tables().filter_map(<[String]>::last));
     let blockers: Vec<Blocker> = context.read(BLOCKERS, &[(&names, Type::TEXT_ARRAY)]).await?;
     if let Some(Blocker { table, pid }) = blockers.first() {
         let holder =
@@ -70,7 +69,7 @@ pub(super) async fn advise(
     if error.sqlstate() == Some(SqlState::LOCK_NOT_AVAILABLE.code()) {
         return Ok(Advice::default());
     }
-    let Some((fact, remedy)) = diagnose(context, statement).await? else {
+    let Some(Diagnosis { fact, remedy }) = diagnose(context, statement).await? else {
         return Ok(Advice::default());
     };
     // Nothing of ours lifts the server's own limit.
@@ -81,25 +80,22 @@ pub(super) async fn advise(
     Ok(Advice { facts: vec![fact], hint: Some(hint) })
 }
 
-/// Where the plan says that the time goes, and what to try. The query is not run.
-pub async fn diagnose(
-    context: Context<'_>,
-    statement: &Statement,
-) -> Result<Option<(String, &'static str)>> {
+/// The query is not run.
+pub async fn diagnose(context: Context<'_>, statement: &Statement) -> Result<Option<Diagnosis>> {
     let Some(query) = statement.sent_query() else { return Ok(None) };
-    let mut flight = Flight::open(context, None, Afterwards::default()).await?;
-    let rows = flight
-        .look_up(&format!("EXPLAIN (FORMAT JSON) {query}"), &statement.sent().parameters)
-        .await;
-    flight.close().await;
-    let plans: Vec<Explained> = serde_json::from_str(&rows?.concat().concat()).unwrap_or_default();
-    Ok(plans.first().map(|Explained { plan }| {
+    let mut transaction = Transaction::open(context, None, PostChecks::default()).await?;
+    let plan = transaction.plan(query, &statement.sent().parameters).await;
+    transaction.close().await;
+    Ok(serde_json::from_value::<Step>(plan?).ok().map(|plan| {
         let step = plan.costliest();
         if plan.total_work() < TRIVIAL_COST {
             let fact = format!("plan: {}, which is cheap", step.describe());
-            (fact, "the time goes where the planner cannot see: check the functions that it calls")
+            let remedy =
+                "the time goes where the planner cannot see: check the functions that it calls";
+            Diagnosis { fact, remedy }
         } else {
-            (format!("plan: most of the work is {}", step.describe()), step.remedy())
+            let fact = format!("plan: most of the work is {}", step.describe());
+            Diagnosis { fact, remedy: step.remedy() }
         }
     }))
 }

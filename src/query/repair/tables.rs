@@ -1,30 +1,37 @@
 //! Advice on a table that is not there.
 
-use super::outline::Outline;
-use super::{Advice, MAX_SUGGESTIONS, listing};
+use std::collections::BTreeSet;
+
+use super::advice::{Advice, MAX_SUGGESTIONS};
+use super::spot::Spot;
 use crate::catalog::Origin;
 use crate::db::Context;
 use crate::error::Result;
 use crate::hint::ChosenBy;
 use crate::hint::Hint;
-use crate::text::nearest;
+use crate::sql::parsed::Parsed;
+use crate::text::{listing, nearest, spelled};
 
-pub async fn unknown(context: &Context<'_>, outline: &Outline<'_>, at: usize) -> Result<Advice> {
-    let Some(source) = outline.sources.iter().find(|source| source.at == at) else {
-        return Ok(unknown_qualifier(outline));
-    };
-    let wanted = source.name.last();
+pub async fn unknown(context: Context<'_>, spot: &Spot<'_>) -> Result<Advice> {
+    let Some(name) = spot.name() else { return Ok(Advice::default()) };
+    let parsed = spot.statement.parsed();
+    if let Some(parsed) = parsed.filter(|parsed| parsed.tables().all(|table| table != name.parts)) {
+        return Ok(unknown_qualifier(parsed));
+    }
+    let wanted = name.last();
     let mut relations = context.relations(None).await?;
     // `pg_stat_activty` means a system view, and `user` does not mean `pg_user`.
     relations.retain(|relation| {
         relation.origin == Origin::User
             || relation.name == wanted
             || relation.origin == Origin::System
-                && (wanted.starts_with("pg_") || source.name.qualifier() == Some(&relation.schema))
+                && (wanted.starts_with("pg_") || name.qualifier() == Some(&relation.schema))
     });
     let real =
         relations.iter().map(|relation| (relation.name.as_str(), relation.sql_name.as_str()));
-    let candidates = outline.with_names().map(|name| (name, name)).chain(real);
+    let scopes = parsed.iter().flat_map(|parsed| &parsed.scopes);
+    let ctes = BTreeSet::from_iter(scopes.flat_map(|scope| scope.ctes.names()));
+    let candidates = ctes.into_iter().map(|name| (name, name)).chain(real);
     let near = nearest(wanted, candidates, |(name, _)| name, MAX_SUGGESTIONS);
     let names: Vec<_> = near.into_iter().map(|(_, sql_name)| sql_name.to_owned()).collect();
     let mut advice = Advice::did_you_mean(&names);
@@ -41,8 +48,8 @@ pub async fn unknown(context: &Context<'_>, outline: &Outline<'_>, at: usize) ->
 }
 
 /// The `x` of `x.total` is not in FROM.
-fn unknown_qualifier(outline: &Outline<'_>) -> Advice {
-    let names: Vec<_> = outline.sources.iter().map(|source| source.exposed()).collect();
+fn unknown_qualifier(parsed: &Parsed) -> Advice {
+    let names: Vec<_> = parsed.from_items().map(|item| spelled(&item.alias)).collect();
     if names.is_empty() {
         return Advice::hint("add the table to FROM");
     }

@@ -1,25 +1,26 @@
 //! Dividing a plain scan of one table into page ranges, for several connections to read.
 //!
-//! Only what is known to be safe is split. The tokens give the shape, the catalog rules out
+//! Only what is known to be safe is split. The parsed form gives the shape, the catalog rules out
 //! relations without ordinary pages, and the planner confirms that nothing but a scan is left.
 
-mod shape;
+mod scan;
 
 use std::time::Duration;
 
 use futures_util::future::try_join_all;
+use serde::Deserialize;
 use serde_json::Value;
+use tokio_postgres::types::Type;
 
-use self::shape::Scan;
-use super::flight::{Afterwards, Flight};
+use self::scan::Scan;
+use super::transaction::{PostChecks, Transaction};
 use crate::db::Context;
 use crate::error::Result;
 use crate::sql::Statement;
 
 const TABLE: &str = include_str!("../../../sql/query/split_table.sql");
 const UNSTEADY: &str = include_str!("../../../sql/query/split_unsteady.sql");
-const MAY_EXPORT: &str =
-    "SELECT pg_catalog.has_function_privilege('pg_catalog.pg_export_snapshot()', 'EXECUTE')";
+const MAY_EXPORT: &str = "SELECT pg_catalog.to_json(pg_catalog.has_function_privilege('pg_catalog.pg_export_snapshot()', 'EXECUTE'))";
 const BEGIN_WORKER: &str = include_str!("../../../sql/query/split_worker.sql");
 
 /// A pool with too few connections, ours or a pooler's, would wait for one that we ourselves hold.
@@ -29,6 +30,15 @@ const JOIN_WAIT: Duration = Duration::from_secs(10);
 const OLDEST_MAJOR: u32 = 14;
 const MIN_PAGES_PER_RANGE: u64 = 8;
 
+/// A table or a partition that holds rows.
+#[derive(Deserialize)]
+struct Leaf {
+    oid: u32,
+    pages: u64,
+    /// What makes page ranges wrong for it, after its name.
+    obstacle: Option<String>,
+}
+
 pub enum Split {
     /// One query for each range. Under the snapshot they return the statement's rows between them.
     Ranges { snapshot: String, queries: Vec<String> },
@@ -36,8 +46,12 @@ pub enum Split {
     Whole(String),
 }
 
-/// `flight` has validated the statement, and so holds a lock that keeps the pages in place.
-pub async fn plan(flight: &mut Flight, statement: &Statement, jobs: usize) -> Result<Split> {
+/// `transaction` has validated the statement, and so holds a lock that keeps the pages in place.
+pub async fn plan(
+    transaction: &mut Transaction,
+    statement: &Statement,
+    jobs: usize,
+) -> Result<Split> {
     if !statement.local_tables().is_empty() {
         return Ok(Split::Whole("the query reads a local file".into()));
     }
@@ -45,52 +59,46 @@ pub async fn plan(flight: &mut Flight, statement: &Statement, jobs: usize) -> Re
         Ok(scan) => scan,
         Err(reason) => return Ok(Split::Whole(reason)),
     };
-    if flight.major_version() < OLDEST_MAJOR {
+    if transaction.major_version() < OLDEST_MAJOR {
         return Ok(Split::Whole(format!("page ranges need PostgreSQL {OLDEST_MAJOR}")));
     }
-    let explain = format!("EXPLAIN (FORMAT json, COSTS off) WITH q AS ({}) TABLE q", scan.text);
-    let plan = flight.look_up(&explain, statement.parameters()).await?;
-    if flight.look_up(MAY_EXPORT, &[] as &[&str]).await?.concat() != ["t"] {
+    let as_cte = format!("WITH q AS ({}) TABLE q", scan.text);
+    let plan = transaction.plan(&as_cte, statement.parameters()).await?;
+    if transaction.look_up::<bool>((MAY_EXPORT, &[])).await? != [true] {
         return Ok(Split::Whole("this login may not call pg_export_snapshot()".into()));
     }
     // Planning has locked the partitions, so none can be rewritten after this.
-    let snapshot = flight.export_snapshot().await?;
-    let leaves = flight.look_up(TABLE, &[scan.table]).await?;
-    let unsteady = flight
-        .look_up(UNSTEADY, &[Value::from(scan.calls.clone()).to_string(), scan.text.to_owned()])
-        .await?;
-    let plan: Value =
-        plan.first().and_then(|row| serde_json::from_str(&row[0]).ok()).unwrap_or_default();
-    let pages: Vec<u64> = leaves.iter().map(|leaf| leaf[1].parse().unwrap_or(0)).collect();
+    let snapshot = transaction.export_snapshot().await?;
+    let leaves: Vec<Leaf> = transaction.look_up((TABLE, &[(&scan.table, Type::TEXT)])).await?;
+    let called = [(&scan.calls as _, Type::TEXT_ARRAY), (&scan.text as _, Type::TEXT)];
+    let unsteady: Vec<String> = transaction.look_up((UNSTEADY, &called)).await?;
 
-    let reason = if let Some(leaf) = leaves.iter().find(|leaf| !leaf[2].is_empty()) {
-        format!("{} {}", scan.table, leaf[2])
+    let reason = if let Some(obstacle) = leaves.iter().find_map(|leaf| leaf.obstacle.as_ref()) {
+        format!("{} {obstacle}", scan.table)
     } else if let Some(found) = unsteady.first() {
-        format!("{} could differ between connections", found[0])
-    } else if let Some(reason) = obstacle(&plan[0]["Plan"]) {
+        format!("{found} could differ between connections")
+    } else if let Some(reason) = obstacle(&plan) {
         reason
-    } else if pages.iter().max().is_none_or(|&largest| largest < MIN_PAGES_PER_RANGE * jobs as u64)
-    {
+    } else if leaves.iter().all(|leaf| leaf.pages < MIN_PAGES_PER_RANGE * jobs as u64) {
         format!("{} is too small to gain from it", scan.table)
     } else {
-        let oids: Vec<&str> = leaves.iter().map(|leaf| leaf[0].as_str()).collect();
-        return Ok(Split::Ranges { snapshot, queries: ranges(&scan, &oids, &pages, jobs) });
+        return Ok(Split::Ranges { snapshot, queries: ranges(&scan, &leaves, jobs) });
     };
     Ok(Split::Whole(reason))
 }
 
-/// A flight for each of `queries`, or else why there is none.
+/// A transaction for each of `queries`, or else why there is none.
 pub async fn join(
     context: Context<'_>,
     statement: &Statement,
     snapshot: &str,
     queries: &[String],
-) -> Result<Vec<Flight>, String> {
+) -> Result<Vec<Transaction>, String> {
     let begin = BEGIN_WORKER.replace("{snapshot}", &snapshot.replace('\'', "''"));
     let join = async |sql: &String| {
-        let mut worker = Flight::open(context, Some(&begin), Afterwards::default()).await?;
-        // Planning locks the partitions, which must happen while the first flight holds them.
-        worker.look_up(&format!("EXPLAIN {sql}"), statement.parameters()).await?;
+        let mut worker = Transaction::open(context, Some(&begin), PostChecks::default()).await?;
+        // Planning locks the partitions, which must happen while the first transaction holds them.
+        worker.plan(sql, statement.parameters()).await?;
         Result::<_>::Ok(worker)
     };
     let mut joining = Vec::new();
@@ -120,9 +128,10 @@ fn obstacle(node: &Value) -> Option<String> {
     Some(reason)
 }
 
-fn ranges(scan: &Scan<'_>, leaves: &[&str], pages: &[u64], jobs: usize) -> Vec<String> {
+fn ranges(scan: &Scan<'_>, leaves: &[Leaf], jobs: usize) -> Vec<String> {
+    let oids = Vec::from_iter(leaves.iter().map(|leaf| leaf.oid.to_string())).join(",");
     // A range applies to every partition, so the cuts balance the pages of all of them together.
-    let below = |cut: u64| pages.iter().map(|&leaf| leaf.min(cut)).sum::<u64>();
+    let below = |cut: u64| leaves.iter().map(|leaf| leaf.pages.min(cut)).sum::<u64>();
     let cut = |job: usize| {
         let share = below(u64::MAX) * job as u64 / jobs as u64;
         let (mut low, mut high) = (0, share);
@@ -134,8 +143,7 @@ fn ranges(scan: &Scan<'_>, leaves: &[&str], pages: &[u64], jobs: usize) -> Vec<S
     };
     let range = |job: usize| {
         // A partition attached meanwhile would be seen by some connections and not by others.
-        let mut condition =
-            format!("tableoid = ANY ('{{{}}}') AND ctid >= '({},0)'", leaves.join(","), cut(job));
+        let mut condition = format!("tableoid = ANY ('{{{oids}}}') AND ctid >= '({},0)'", cut(job));
         // The last range stays open, so that no row depends on the measured size.
         if job + 1 < jobs {
             condition += &format!(" AND ctid < '({},0)'", cut(job + 1));

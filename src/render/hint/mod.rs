@@ -87,6 +87,7 @@ impl Hint {
             }
             .into(),
             Self::Cause(hint) => hint.text(voice),
+            Self::Invisible(found) => found.text(),
             Self::Placeholder(mark) => format!(
                 "{mark} is another driver's placeholder; write $1, $2, … and {}",
                 match voice {

@@ -59,7 +59,7 @@ fn it_fires_exactly_when_rows_were_repeated() {
                 cautioned(&space, &statement, &[], "caution fan_out");
             } else {
                 let result = query(&space, &statement, &["--json"]).ok().json();
-                prop_assert!(codes(&result).is_empty(), "{statement}");
+                prop_assert!(!codes(&result).contains(&"fan_out"), "{statement}");
             }
             Ok(())
         })

@@ -58,14 +58,17 @@ fn a_caution_gives_its_evidence_and_changes_nothing() {
         ),
         (
             "SELECT count(*) FROM customer WHERE customer_id NOT IN (SELECT customer_id FROM orders)",
-            "its list holds 6 NULLs; use NOT EXISTS",
+            "0 as written; 50 without the list's NULLs",
         ),
-        ("SELECT count(*) FROM customer WHERE country = 'USA'", "different: 'usa' 6;"),
+        (
+            "SELECT count(*) FROM customer WHERE country = 'USA'",
+            "54 as written; 60 with 1 other spelling in customer.country (country IN ('USA', 'usa'))",
+        ),
         (
             "SELECT count(*) FROM orders WHERE placed_at <= '2026-01-02'",
-            "leaves out 5 rows later that day; write placed_at < '2026-01-03'",
+            "4 as written; 9 with the whole of 2026-01-02 (placed_at < '2026-01-03')",
         ),
-        ("SELECT count(customer_id) / count(*) FROM orders", "594 / 600 gives 0 and not 0.99"),
+        ("SELECT count(customer_id) / count(*) FROM orders", "0 as written; 0.99 with"),
         ("SELECT price, stock FROM product ORDER BY price LIMIT 3", "LIMIT 3 cut 7 rows tied"),
         ("SELECT count(*) FROM orders where\u{a0}paid", "a no-break space (U+00A0)"),
     ] {

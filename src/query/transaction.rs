@@ -6,25 +6,29 @@
 
 use std::time::{Duration, Instant};
 
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 use tokio_postgres::error::SqlState;
 
 use super::failure::locate;
 use super::notices::Notices;
 use crate::db::Context;
+use crate::db::read::Select;
 use crate::db::wire::{Batch, Field, Pipeline, Reply};
 use crate::db::{ServerError, Session};
 use crate::error::{Error, ErrorCode, Result};
 use crate::sql::{Statement, not_read_only};
 
 const STAYED_READ_ONLY: &str = include_str!("../../sql/query/stayed_read_only.sql");
+pub const BEGIN_SNAPSHOT: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;";
 const UNMOVED: &str = include_str!("../../sql/query/unmoved.sql");
 
-/// The rows of one of our own queries, with NULL as empty text.
-pub type Table = Vec<Vec<String>>;
+/// A small result, with NULL as empty text.
+pub type TextRows = Vec<Vec<String>>;
 
 /// What to ask after a statement has run, besides whether it wrote.
 #[derive(Clone, Copy, Default)]
-pub struct Afterwards {
+pub struct PostChecks {
     /// Whether the transaction's snapshot is good for the tables that were read.
     pub unmoved: bool,
     /// Whether row security applied.
@@ -33,41 +37,41 @@ pub struct Afterwards {
 
 /// What came with one statement's rows.
 #[derive(Default)]
-pub struct Aside {
+pub struct Observed {
     pub notices: Notices,
     pub row_security: bool,
     /// How long we waited for the server, which leaves out the time that a slow reader took.
     pub waited: Duration,
 }
 
-pub struct Flight {
+pub struct Transaction {
     session: Session,
-    afterwards: Afterwards,
+    post_checks: PostChecks,
     /// Whether the reply to the opening is still to come.
     is_opening: bool,
     /// Whether the server has said all that it will about the current statement.
     is_synced: bool,
     /// The answers to the checks that follow the current statement, once its rows have ended.
     checks: Option<Vec<bool>>,
-    pub aside: Aside,
+    pub observed: Observed,
 }
 
-impl Flight {
+impl Transaction {
     /// `begin` replaces the usual `BEGIN`. Nothing is sent until a reply is awaited.
     pub async fn open(
         context: Context<'_>,
         begin: Option<&str>,
-        afterwards: Afterwards,
+        post_checks: PostChecks,
     ) -> Result<Self> {
         let mut session = Session::connect(context.database, context.call).await?;
         session.send(session.opening(begin, &format!("{}SAVEPOINT s", context.settings)))?;
         Ok(Self {
             session,
-            afterwards,
+            post_checks,
             is_opening: true,
             is_synced: true,
             checks: None,
-            aside: Aside::default(),
+            observed: Observed::default(),
         })
     }
 
@@ -83,34 +87,50 @@ impl Flight {
     }
 
     /// Queues the validation of `statement`, and keeps the locks that this takes.
-    pub fn hold(&mut self, statement: &Statement) -> Result<()> {
-        self.session.send(validation(statement).command("RELEASE s").command("SAVEPOINT s").sync())
+    pub fn validate(&mut self, statement: &Statement) -> Result<()> {
+        self.session.send(keeping_locks(validation(undo(), statement)))
     }
 
-    /// The answer to [`Flight::hold`].
-    pub async fn held(&mut self, statement: &Statement) -> Result<Vec<Field>> {
+    /// The answer to [`Transaction::validate`].
+    pub async fn validated(&mut self, statement: &Statement) -> Result<Vec<Field>> {
         let fields = self.fields(statement).await;
-        if fields.as_ref().err().is_none_or(is_the_servers) {
+        if fields.as_ref().err().is_none_or(leaves_server_ready) {
             self.skip().await?;
         }
         fields
     }
 
-    /// Queues `statement`, or `part`, which we derived from it. [`Flight::fields`] and
-    /// [`Flight::next`] then read its result.
+    /// Queues `statement`, or `part`, which we derived from it. [`Transaction::fields`] and
+    /// [`Transaction::next`] then read its result.
     pub fn run(
         &mut self,
         statement: &Statement,
         part: Option<&str>,
         binary: &[bool],
     ) -> Result<()> {
+        self.run_after(undo(), statement, part, binary)
+    }
+
+    /// As [`Transaction::run`], after `commands` of our own whose settings end with the statement.
+    pub fn run_under(&mut self, statement: &Statement, commands: &[String]) -> Result<()> {
+        let prepared = commands.iter().fold(undo(), |pipeline, command| pipeline.command(command));
+        self.run_after(prepared, statement, None, &[])
+    }
+
+    fn run_after(
+        &mut self,
+        start: Pipeline,
+        statement: &Statement,
+        part: Option<&str>,
+        binary: &[bool],
+    ) -> Result<()> {
         let sent = statement.sent();
-        let run = validation(statement).flush().parse(part.unwrap_or(&sent.sql));
+        let run = validation(start, statement).flush().parse(part.unwrap_or(&sent.sql));
         let mut run = run.execute(&sent.parameters, binary).command(STAYED_READ_ONLY);
-        if self.afterwards.unmoved {
+        if self.post_checks.unmoved {
             run = run.command(UNMOVED);
         }
-        if self.afterwards.row_security && statement.query_on_tables().is_some() {
+        if self.post_checks.row_security && statement.reads_tables() {
             // The server then refuses to parse what a policy would apply to, through a view too.
             run = run.command("SET LOCAL row_security = off").parse(&sent.sql);
         }
@@ -145,7 +165,7 @@ impl Flight {
     /// The next rows, or `None` once the result is whole and known to have written nothing.
     /// Dropping the future loses nothing.
     pub async fn next(&mut self, statement: &Statement) -> Result<Option<Batch>> {
-        let expected = 1 + usize::from(self.afterwards.unmoved);
+        let expected = 1 + usize::from(self.post_checks.unmoved);
         while let Some(reply) = self.reply().await? {
             match (reply, &mut self.checks) {
                 (Reply::Rows(batch), None) => return Ok(Some(batch)),
@@ -155,7 +175,7 @@ impl Flight {
                     Ok(())
                 })?,
                 (Reply::Failed(error), Some(checks)) if checks.len() == expected => {
-                    self.aside.row_security = error.state == SqlState::INSUFFICIENT_PRIVILEGE;
+                    self.observed.row_security = error.state == SqlState::INSUFFICIENT_PRIVILEGE;
                 }
                 (Reply::Failed(error), _) if error.state == SqlState::READ_ONLY_SQL_TRANSACTION => {
                     return Err(not_read_only(&error.message).with_sqlstate(error.state.code()));
@@ -178,13 +198,16 @@ impl Flight {
     }
 
     /// The whole of the next result, which is known to be small.
-    pub async fn table(&mut self, statement: &Statement) -> Result<Table> {
+    pub async fn text_rows(&mut self, statement: &Statement) -> Result<TextRows> {
         self.fields(statement).await?;
-        let mut table = Table::new();
-        while let Some(batch) = self.next(statement).await? {
-            append(&mut table, batch)?;
+        let mut rows = TextRows::new();
+        while let Some(mut batch) = self.next(statement).await? {
+            while let Some(row) = batch.pop_row()? {
+                let cells = row.into_iter().map(Option::unwrap_or_default);
+                rows.push(cells.map(|cell| String::from_utf8_lossy(&cell).into()).collect());
+            }
         }
-        Ok(table)
+        Ok(rows)
     }
 
     /// Whether a statement wrote. The trace of that outlasts its savepoint, and would fail the next.
@@ -198,37 +221,46 @@ impl Flight {
         Ok(())
     }
 
-    /// Runs a small query of our own between statements, and keeps its locks.
-    pub async fn look_up(&mut self, sql: &str, parameters: &[impl AsRef<str>]) -> Result<Table> {
-        self.ask(sql, parameters)?;
-        self.answer().await
+    /// Runs a query of our own between statements, and keeps its locks. As for [`Context::read`], each
+    /// row is one JSON value.
+    pub async fn look_up<T: DeserializeOwned>(&mut self, select: Select<'_>) -> Result<Vec<T>> {
+        self.queue_lookup(select)?;
+        self.looked_up().await
     }
 
-    /// The first half of [`Flight::look_up`].
-    pub fn ask(&mut self, sql: &str, parameters: &[impl AsRef<str>]) -> Result<()> {
-        let query = Pipeline::default().command("ROLLBACK TO s");
-        self.session.send(
-            query
-                .parse(sql)
-                .execute(parameters, &[])
-                .command("RELEASE s")
-                .command("SAVEPOINT s")
-                .sync(),
-        )
+    /// The first half of [`Transaction::look_up`].
+    pub fn queue_lookup(&mut self, (sql, parameters): Select<'_>) -> Result<()> {
+        self.session.send(keeping_locks(undo().select(sql, parameters)))
     }
 
-    pub async fn answer(&mut self) -> Result<Table> {
+    pub async fn looked_up<T: DeserializeOwned>(&mut self) -> Result<Vec<T>> {
         self.begun().await?;
         self.is_synced = false;
-        let (mut table, mut failure) = (Table::new(), None);
+        let (mut values, mut failure) = (Vec::new(), None);
         while let Some(reply) = self.reply().await? {
             match reply {
-                Reply::Rows(batch) => append(&mut table, batch)?,
+                Reply::Rows(batch) => batch.for_each_row(1, |cells| {
+                    let value = serde_json::from_slice(cells[0].unwrap_or(b"null"));
+                    values.push(value.map_err(|cause| {
+                        Error::new(
+                            ErrorCode::Failed,
+                            format!("cannot read the server's answer: {cause}"),
+                        )
+                    })?);
+                    Ok(())
+                })?,
                 Reply::Failed(error) => failure = Some(error.to_error([])),
                 _ => {}
             }
         }
-        failure.map_or(Ok(table), Err)
+        failure.map_or(Ok(values), Err)
+    }
+
+    /// The top step of the plan for `query`, which is not run. It keeps the locks that planning takes.
+    pub async fn plan(&mut self, query: &str, parameters: &[impl AsRef<str>]) -> Result<Value> {
+        let explain = undo().parse(&format!("EXPLAIN (FORMAT json) {query}"));
+        self.session.send(keeping_locks(explain.execute(parameters, &[])))?;
+        Ok(self.looked_up::<Value>().await?.pop().unwrap_or_default()[0]["Plan"].clone())
     }
 
     /// The id under which other connections can see what this one sees now.
@@ -236,9 +268,9 @@ impl Flight {
         // It cannot be taken inside a savepoint.
         let export = Pipeline::default()
             .command("RELEASE s")
-            .command("SELECT pg_catalog.pg_export_snapshot()");
+            .command("SELECT pg_catalog.to_json(pg_catalog.pg_export_snapshot())");
         self.session.send(export.command("SAVEPOINT s").sync())?;
-        Ok(self.answer().await?.concat().concat())
+        Ok(self.looked_up::<String>().await?.concat())
     }
 
     pub async fn close(self) {
@@ -251,27 +283,27 @@ impl Flight {
         }
         let asked = Instant::now();
         let reply = self.session.reply().await?;
-        self.aside.waited += asked.elapsed();
+        self.observed.waited += asked.elapsed();
         self.is_synced = reply.is_none();
         if let Some(Reply::Notice(notice)) = &reply {
-            self.aside.notices.add(notice);
+            self.observed.notices.add(notice);
         }
         Ok(reply)
     }
 }
 
-fn append(table: &mut Table, mut batch: Batch) -> Result<()> {
-    while let Some(row) = batch.pop_row()? {
-        let cells = row.into_iter().map(Option::unwrap_or_default);
-        table.push(cells.map(|cell| String::from_utf8_lossy(&cell).into()).collect());
-    }
-    Ok(())
+/// Undoes an earlier failure, and itself fails unless the transaction has begun.
+fn undo() -> Pipeline {
+    Pipeline::default().command("ROLLBACK TO s")
 }
 
-fn validation(statement: &Statement) -> Pipeline {
-    // This undoes an earlier failure, and itself fails unless the transaction has begun.
-    let described =
-        Pipeline::default().command("ROLLBACK TO s").parse(&statement.sent().sql).describe();
+/// Ends `pipeline` so that the next [`undo`] does not release its locks.
+fn keeping_locks(pipeline: Pipeline) -> Pipeline {
+    pipeline.command("RELEASE s").command("SAVEPOINT s").sync()
+}
+
+fn validation(start: Pipeline, statement: &Statement) -> Pipeline {
+    let described = start.parse(&statement.sent().sql).describe();
     // A cursor admits exactly one query, with no INTO and no write inside a WITH.
     let query = statement.sent_query().unwrap_or("SELECT");
     described.parse(&format!("DECLARE c NO SCROLL CURSOR FOR {query}"))
@@ -282,7 +314,7 @@ fn is_rejected_cursor(error: &ServerError) -> bool {
 }
 
 /// Whether the server is waiting for more after `error`, and has not been cut off in its work.
-pub fn is_the_servers(error: &Error) -> bool {
+pub fn leaves_server_ready(error: &Error) -> bool {
     error.code() != ErrorCode::ConnectionLost && error.sqlstate().is_some()
         || error.code() == ErrorCode::NotReadOnly
 }

@@ -1,27 +1,16 @@
 //! `query`.
 
-mod review;
-mod run;
-
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use self::run::{Run, is_worth_retrying};
 use crate::control::{Call, blocking};
-use crate::db::Context;
-use crate::db::Database;
+use crate::corpus::{VIEW, where_tracked};
+use crate::db::{Context, Database};
 use crate::error::Result;
-use crate::query::Outcome;
-use crate::query::checks::Checks;
-use crate::sql::Bindings;
-use crate::sql::Script;
-use crate::sql::Statement;
+use crate::query::{Checking, Item, Outcome, Review, Run, report_bytes};
+use crate::sql::{Bindings, Script};
 use crate::table::input::{self, With};
 use crate::table::slice::{Destination, Format, Manifest, Options, Origin, Target, save_text};
-
-/// Agents' hosts cut a command's output at 30 KB.
-const REPORT_BYTES: usize = 24_000;
-const SNAPSHOT_ATTEMPTS: usize = 3;
 
 /// One read-only query, and where its rows go.
 ///
@@ -40,8 +29,7 @@ pub struct Query {
     pub(crate) jobs: usize,
     /// Whether several statements see the same moment.
     pub(crate) snapshot: bool,
-    /// Whether results are checked for what makes them wrong.
-    pub(crate) checks: bool,
+    pub(crate) checks: Checking,
     /// Whether a caution may show stored values.
     pub(crate) values: bool,
     /// Whether an inline result needs the names of custom types, which cost a round trip.
@@ -68,11 +56,6 @@ pub(crate) struct Report {
     spill: (Manifest, Options, Call),
 }
 
-pub(crate) struct Item {
-    pub label: Option<String>,
-    pub result: Result<Outcome>,
-}
-
 impl Report {
     /// Writes `text` to the slice folder, and returns its path.
     pub fn save(&self, text: &str) -> Result<PathBuf> {
@@ -97,7 +80,7 @@ impl Query {
             files: Vec::new(),
             jobs: 1,
             snapshot: false,
-            checks: true,
+            checks: Checking::InTime,
             values: true,
             names_types: true,
             notes: None,
@@ -135,18 +118,15 @@ impl Query {
     pub async fn run_within(&self, database: &Database, call: &Call) -> Result<Outcome> {
         let (started, script) = (Instant::now(), self.script(call).await?);
         script.refuse_several()?;
-        let mut outcome = self.run_script(&script, database, call).await?.remove(0).result?;
-        outcome.elapsed = started.elapsed();
-        Ok(outcome)
+        self.run_script(&script, database, call, started).await?.remove(0).result
     }
 
     /// As [`Query::run_within`], for any number of statements.
     pub(crate) async fn answer(&self, database: &Database, call: &Call) -> Result<Answered> {
         let (started, script) = (Instant::now(), self.script(call).await?);
-        let mut items = self.run_script(&script, database, call).await?;
-        let elapsed = started.elapsed();
+        let mut items = self.run_script(&script, database, call, started).await?;
         if items.len() == 1 {
-            return Ok(Answered::One(Box::new(Outcome { elapsed, ..items.remove(0).result? })));
+            return Ok(Answered::One(Box::new(items.remove(0).result?)));
         }
         let manifest = Origin::new(script.bound, Vec::new(), database).manifest(
             Some(Format::Raw),
@@ -157,8 +137,8 @@ impl Query {
         Ok(Answered::Several(Box::new(Report {
             items,
             database: database.label().to_owned(),
-            elapsed,
-            max_bytes: self.report_bytes(),
+            elapsed: started.elapsed(),
+            max_bytes: report_bytes(&self.output),
             spill: (manifest, self.output.clone(), call.clone()),
         })))
     }
@@ -175,41 +155,38 @@ impl Query {
         Ok(script)
     }
 
-    /// What a manifest records of the files that `statement` reads.
-    fn inputs(&self, statement: &Statement) -> Vec<String> {
-        let tables = statement.local_tables();
-        let read = self.files.iter().filter(|file| tables.iter().any(|it| it.name == file.name));
-        read.map(With::absolute).collect()
-    }
-
-    /// Whoever raises the limit on one result wants to see that result.
-    fn report_bytes(&self) -> usize {
-        REPORT_BYTES
-            .max(usize::try_from(self.output.inline_bytes).unwrap_or(usize::MAX).saturating_mul(2))
-    }
-
     async fn run_script(
         &self,
         script: &Script,
         database: &Database,
         call: &Call,
+        started: Instant,
     ) -> Result<Vec<Item>> {
         let (options, bounds) = (self.output.clone(), call.clone());
         let mut target = blocking(move || Target::prepare(&options, &bounds)).await?;
         if script.entries.len() > 1 {
             target = target.for_several(script.entries.len())?;
         }
-        let context = Context { database, call, settings: &script.settings };
-        let run = Run { query: self, script, context, target: &target };
-        let mut checks = Checks::new(script, self.checks);
-        // These futures are large, and every caller would carry them on its stack.
-        let mut items = Box::pin(run.all(&mut checks)).await?;
-        for _ in 1..SNAPSHOT_ATTEMPTS {
-            if items.len() > 1 && is_worth_retrying(&items) {
-                items = Box::pin(run.all(&mut checks)).await?;
-            }
-        }
-        Box::pin(self.review(context, script, checks, &mut items)).await;
-        Ok(items)
+        let run = Run {
+            script,
+            context: Context { database, call, settings: &script.settings },
+            target: &target,
+            output: &self.output,
+            files: &self.files,
+            jobs: self.jobs,
+            snapshot: self.snapshot,
+            names_types: self.names_types,
+        };
+        let corpus = self.corpus.as_ref();
+        let review = Review {
+            checking: self.checks,
+            shows_values: self.values && !database.traits().no_values,
+            notes: self.notes.as_deref(),
+            whereabouts: &|table| {
+                Some(where_tracked(corpus.filter(|_| table == VIEW)?, database).into())
+            },
+            started,
+        };
+        review.of(&run).await
     }
 }

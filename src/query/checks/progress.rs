@@ -1,0 +1,72 @@
+//! What the checks of a call have found so far, and what is still to be asked.
+
+use tokio_postgres::error::SqlState;
+
+use super::probe::{Check, Probe};
+use super::schedule::{Queued, Schedule, Started};
+use crate::error::{Error, ErrorCode, Result};
+use crate::query::caution::{Caution, Findings, Reason};
+use crate::query::transaction::TextRows;
+use crate::sql::parsed::Facts;
+
+pub struct Progress<'a> {
+    /// For each statement.
+    pub findings: Vec<Findings>,
+    pub schedule: Schedule<'a>,
+    pub facts: Option<&'a Facts>,
+}
+
+impl<'a> Progress<'a> {
+    pub fn post(&mut self, statement: usize, checks: impl IntoIterator<Item = Check<'a>>) {
+        for check in checks {
+            let findings = &mut self.findings[statement];
+            match check {
+                Check::Caution(caution) if findings.cautions.contains(&caution) => {}
+                Check::Caution(caution) => findings.cautions.push(caution),
+                Check::Lookup(repetition) => findings.lookups.push(repetition),
+                Check::Unchecked(unchecked) => findings.unchecked.push(unchecked),
+                Check::Probe(probe) if self.is_volatile(&probe) => {
+                    self.post(statement, probe.give_up(Reason::Volatile));
+                }
+                Check::Probe(probe) => self.schedule.add(statement, *probe),
+            }
+        }
+    }
+
+    fn is_volatile(&self, probe: &Probe<'_>) -> bool {
+        self.facts.is_some_and(|facts| facts.is_volatile(&probe.sql))
+    }
+
+    pub fn settle(&mut self, started: Started<'a>, answer: Result<TextRows>) {
+        let statement = started.queued.statement;
+        let next = match answer {
+            Ok(rows) => (started.queued.probe.then)(&rows),
+            Err(error) if !is_out_of_time(&error) => started.queued.probe.give_up(Reason::Failed),
+            Err(_) if started.limit.is_none() => started.queued.probe.give_up(Reason::Time),
+            Err(_) => self.schedule.retry(started),
+        };
+        self.post(statement, next);
+    }
+
+    pub fn give_up(&mut self, queued: Queued<'a>, reason: Reason) {
+        self.post(queued.statement, queued.probe.give_up(reason));
+    }
+
+    pub fn finish(mut self) -> Vec<Findings> {
+        while let Some(queued) = self.schedule.pop() {
+            self.give_up(queued, Reason::Time);
+        }
+        for Findings { cautions, unchecked, .. } in &mut self.findings {
+            cautions.sort_by_key(Caution::code);
+            unchecked.sort();
+            unchecked.dedup_by_key(|it| it.code);
+        }
+        self.findings
+    }
+}
+
+/// A probe that met a lock has not used its time, and would only meet it again.
+fn is_out_of_time(error: &Error) -> bool {
+    error.code() == ErrorCode::Timeout
+        && error.sqlstate() != Some(SqlState::LOCK_NOT_AVAILABLE.code())
+}

@@ -1,0 +1,175 @@
+//! A join that was meant to look something up, and loses the rows for which there is nothing.
+//!
+//! `count(*)` over `flights JOIN planes USING (tailnum)` leaves out every flight of an unlisted plane.
+//! A join to a subtype, to a child, to a list of keys or to a table that is filtered is meant as a filter,
+//! and so is one that most rows miss.
+
+use sqlparser::ast::Expr;
+
+use crate::query::caution::{Code, Reading, Sense};
+use crate::query::checks::probe::{Check, FIRST_ROWS, Probe, counts};
+use crate::query::checks::reference::{self, Reference};
+use crate::query::checks::rewrite::{Evidence, Rewrite, first_row, standing_alone};
+use crate::query::checks::subject::Subject;
+use crate::sql::parsed::{Block, Draft, JoinKind, Link, Reads};
+use crate::sql::syntax::{all_of, conjuncts, is_aggregate};
+use crate::text::spelled;
+
+pub fn checks<'a>(subject: &'a Subject<'a>, block: Block<'a>) -> Vec<Check<'a>> {
+    let links = if is_aggregated(block) { block.links() } else { Vec::new() };
+    links.iter().filter_map(|link| check(subject, block, link)).collect()
+}
+
+/// Whether the rows of `block` end up in an aggregate, where nobody sees which are missing.
+fn is_aggregated(block: Block<'_>) -> bool {
+    let reads_it =
+        |outer: &Block<'_>| outer.scope.from.iter().any(|it| it.selects() == Some(block.scope.id));
+    block.scope.aggregates()
+        || block.scope.is_plain() && block.resolved.blocks().filter(reads_it).any(is_aggregated)
+}
+
+fn check<'a>(subject: &'a Subject<'a>, block: Block<'a>, link: &Link<'a>) -> Option<Check<'a>> {
+    let (scope, from, to) = (block.scope, link.from_item(), link.to_item());
+    let is_inner = link.join.is_none_or(|join| scope.joins[join].kind == JoinKind::Inner);
+    let is_list_of_keys = block.columns_of(to).count() <= link.to.len();
+    if !is_inner || scope.is_optional(to) || is_list_of_keys || !is_whole_table(block, to) {
+        return None;
+    }
+    let is_reference = match reference::of(block, link) {
+        Reference::No => return None,
+        Reference::Declared(key) => {
+            let may_lack =
+                !key.is_validated || link.from.iter().any(|it| block.is_nullable(&it.expr()));
+            may_lack.then(|| "true".to_owned())?
+        }
+        Reference::If(condition) => condition,
+    };
+    let Outer { draft, optional, conditions, sql } = outer_join(subject, block, link)?;
+    if optional.iter().any(|&item| is_filtered(block, item)) || aggregates_only(block, &optional) {
+        return None;
+    }
+    let (outer, key) = (draft.scope(scope)?, link.to[0].expr());
+    let mut conditions = standing_alone(block, conditions);
+    let count = format!(
+        "SELECT count(*), count(key) FROM (SELECT {key} AS key {} WHERE {} LIMIT {FIRST_ROWS}) head WHERE {is_reference}",
+        outer.from_clause(),
+        all_of(&conditions),
+    );
+    conditions.push(format!("{key} IS NULL"));
+    let unmatched = first_row(&outer, &conditions);
+    let [table, other] = [from, to].map(|item| spelled(&scope.from[item].label));
+    let reading = Reading { sense: Sense::UnmatchedKept { table, other }, sql };
+    let probe = Probe::new(
+        Code::JoinDropsRows,
+        outer.ctes.wrap(&count),
+        subject.one_pass(),
+        move |answer| {
+            let evidence = match counts(answer)? {
+                [rows, matched] if 2 * matched <= rows => return None,
+                [rows, matched] if matched < rows => Evidence::Seen,
+                [FIRST_ROWS, _] => Evidence::Row(unmatched),
+                _ => return None,
+            };
+            Some(Rewrite { reading, draft, evidence }.check(subject))
+        },
+    );
+    Some(probe.may_end_early().into())
+}
+
+/// Whether `item` is a table or a file, or passes on every row of one.
+fn is_whole_table(block: Block<'_>, item: usize) -> bool {
+    match &block.scope.from[item].reads {
+        Reads::Stored(_) | Reads::File(_) => true,
+        Reads::Select(id) => block.resolved.block(*id).is_some_and(|inner| {
+            let is_unfiltered = inner.scope.is_plain() && inner.scope.select.selection.is_none();
+            is_unfiltered && inner.scope.from.len() == 1 && is_whole_table(inner, 0)
+        }),
+        Reads::SetOperation(_) | Reads::Other => false,
+    }
+}
+
+fn is_filtered(block: Block<'_>, item: usize) -> bool {
+    let inner_joins = block.scope.joins.iter().filter(|join| join.kind == JoinKind::Inner);
+    let mut conditions =
+        inner_joins.flat_map(|join| join.on()).flat_map(conjuncts).chain(block.conditions());
+    conditions.any(|it| {
+        block.equality(it).is_none()
+            && block.columns_in(it).iter().any(|column| column.is_of(block, item))
+    })
+}
+
+/// Whether every aggregate of `block` reads only `items`, so that a row which lacks them adds nothing.
+fn aggregates_only(block: Block<'_>, items: &[usize]) -> bool {
+    let each = block.find(|expr| {
+        let columns = block.columns_in(expr);
+        is_aggregate(expr)
+            .then(|| !columns.is_empty() && columns.iter().all(|it| items.contains(&it.item)))
+    });
+    !each.is_empty() && each.into_iter().all(|reads_only_them| reads_only_them)
+}
+
+/// The statement with one join made an outer join.
+struct Outer<'a> {
+    draft: Draft,
+    /// The items that may then lack a row.
+    optional: Vec<usize>,
+    /// What is left in `WHERE`.
+    conditions: Vec<&'a Expr>,
+    sql: String,
+}
+
+fn outer_join<'a>(subject: &Subject<'_>, block: Block<'a>, link: &Link<'a>) -> Option<Outer<'a>> {
+    let (scope, to) = (block.scope, link.to_item());
+    let Some(place) = link.join else { return out_of_comma_list(subject, block, link) };
+    let join = &scope.joins[place];
+    let (kind, mut optional, sql) = match join.right.contains(&to) {
+        true => (
+            JoinKind::Left,
+            Vec::from_iter(join.right.clone()),
+            format!("LEFT JOIN {}", scope.from[to].sql),
+        ),
+        false => (
+            JoinKind::Right,
+            Vec::from_iter(join.left.clone()),
+            format!("RIGHT JOIN {}", scope.from[link.from_item()].sql),
+        ),
+    };
+    let mut draft = subject.draft().join(scope, place, kind, None);
+    // A later join that goes on from those items would drop the same rows again.
+    let links = block.links();
+    for (later, join) in scope.joins.iter().enumerate().skip(place + 1) {
+        let goes_on =
+            links.iter().any(|it| it.join == Some(later) && optional.contains(&it.from_item()));
+        if goes_on && join.kind == JoinKind::Inner && join.left.contains(&to) {
+            draft = draft.join(scope, later, JoinKind::Left, None);
+            optional.extend(join.right.clone());
+        }
+    }
+    Some(Outer { draft, optional, conditions: block.conditions(), sql })
+}
+
+/// For `FROM flights f, planes p WHERE f.tailnum = p.tailnum`.
+fn out_of_comma_list<'a>(
+    subject: &Subject<'_>,
+    block: Block<'a>,
+    link: &Link<'a>,
+) -> Option<Outer<'a>> {
+    let (scope, to) = (block.scope, link.to_item());
+    let is_on_target =
+        |condition: &&Expr| block.columns_in(*condition).iter().any(|it| it.is_of(block, to));
+    let (on, conditions): (Vec<&Expr>, Vec<&Expr>) =
+        block.conditions().into_iter().partition(is_on_target);
+    if !scope.joins.is_empty() || on.len() != link.to.len() {
+        return None;
+    }
+    let others = scope
+        .from
+        .iter()
+        .enumerate()
+        .filter(|(item, _)| *item != to)
+        .map(|(_, it)| it.sql.as_str());
+    let sql = format!("LEFT JOIN {} ON {}", scope.from[to].sql, all_of(on));
+    let from = format!("{} {sql}", Vec::from_iter(others).join(" CROSS JOIN "));
+    let draft = subject.draft().from(scope, &from).filter(scope, &all_of(&conditions));
+    Some(Outer { draft, optional: vec![to], conditions, sql })
+}

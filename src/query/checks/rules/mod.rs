@@ -1,0 +1,66 @@
+//! One rule a file. Each finds its spots in one `SELECT`, and says what to ask the server about them.
+
+mod day_boundary;
+mod fan_out;
+mod float_sum;
+mod integer_division;
+mod join_drops_rows;
+mod no_such_value;
+mod not_in_null;
+mod null_left_out;
+mod null_on_top;
+mod other_spellings;
+mod outer_column;
+mod outer_join_undone;
+mod overcount;
+pub mod row_security;
+mod text_filters;
+mod text_order;
+mod tie_at_limit;
+mod time_reading;
+
+use super::probe::Check;
+use super::subject::Subject;
+use crate::sql::lexer::{TokenKind, tokens};
+use crate::sql::parsed::Block;
+use crate::sql::{Script, Statement};
+
+type Rule = for<'a> fn(&'a Subject<'a>, Block<'a>) -> Vec<Check<'a>>;
+
+const RULES: &[Rule] = &[
+    outer_column::checks,
+    null_left_out::checks,
+    not_in_null::checks,
+    null_on_top::checks,
+    text_filters::checks,
+    text_order::checks,
+    day_boundary::checks,
+    time_reading::checks,
+    fan_out::checks,
+    join_drops_rows::checks,
+    outer_join_undone::checks,
+    overcount::checks,
+    integer_division::checks,
+    float_sum::checks,
+];
+
+pub fn checks<'a>(subject: &'a Subject<'a>) -> Vec<Check<'a>> {
+    let in_block = |block| RULES.iter().flat_map(move |rule| rule(subject, block));
+    let mut checks = Vec::from_iter(subject.resolved.blocks().flat_map(in_block));
+    checks.extend(tie_at_limit::checks(subject));
+    checks.extend(time_reading::check_setting(subject));
+    checks
+}
+
+/// False for a statement that only lists or counts rows, or that shows no rows of its own. It then
+/// needs neither the parser nor the catalog.
+pub fn may_apply(script: &Script, statement: &Statement) -> bool {
+    const CLAUSES: &[&str] = &["WHERE", "HAVING", "JOIN", "ORDER", "CASE", "ZONE", "/"];
+    let all = tokens(statement.sql());
+    let has_argument =
+        all.windows(3).any(|it| it[0].kind == TokenKind::Word && it[1].is("(") && !it[2].is("*"));
+    let has_spot = has_argument
+        || all.iter().any(|token| token.is_any(CLAUSES) || token.kind == TokenKind::String);
+    let is_about_time = script.time_zone.is_some() || all.iter().any(|token| token.is("ZONE"));
+    statement.reads_tables() && has_spot || statement.is_query() && is_about_time
+}

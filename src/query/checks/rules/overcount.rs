@@ -1,0 +1,113 @@
+//! A count that takes in rows which its author meant to pass over.
+//!
+//! `count(*)` over `shop LEFT JOIN sale` gives 1 for a shop with no sale. `count(state = 'void')` counts
+//! false as well as true, and `count(CASE … ELSE 0 END)` counts the zeros.
+
+use sqlparser::ast::{BinaryOperator, Expr, Function, UnaryOperator};
+
+use crate::query::caution::{Code, Sense};
+use crate::query::checks::probe::{Check, Probe};
+use crate::query::checks::reference::{self, Reference};
+use crate::query::checks::rewrite::{Rewrite, Spot, witness};
+use crate::query::checks::subject::Subject;
+use crate::query::transaction::TextRows;
+use crate::sql::parsed::{Block, Link};
+use crate::sql::syntax::{
+    call_of, contains, is_row_count, only_argument, operand, unnested, verbatim, with_argument,
+};
+use crate::text::spelled;
+
+pub fn checks<'a>(subject: &'a Subject<'a>, block: Block<'a>) -> Vec<Check<'a>> {
+    let mut checks = block.find(|expr| Some(of_condition(subject, block, expr)?.check(subject)));
+    for link in block.links().iter().filter(|link| adds_children(block, link)) {
+        checks.extend(block.find(|expr| of_rows(subject, block, expr, link)));
+    }
+    checks
+}
+
+fn of_condition(subject: &Subject<'_>, block: Block<'_>, expr: &Expr) -> Option<Rewrite> {
+    let call = call_of(expr, &["count"])?;
+    let counted = unnested(only_argument(call)?);
+    let holds = match counted {
+        Expr::Case { else_result: Some(zero), .. } if block.constant(zero)? == "0" => {
+            format!("{counted} <> 0")
+        }
+        condition if is_condition(condition) => condition.to_string(),
+        _ => return None,
+    };
+    let filter =
+        call.filter.iter().fold(holds.clone(), |holds, own| format!("({holds}) AND ({own})"));
+    let other = Function { filter: Some(Box::new(verbatim(&filter))), ..with_argument(call, "*") };
+    let spot = Spot {
+        written: expr.clone(),
+        other: other.to_string(),
+        sense: Sense::TruthsCounted,
+        risk: None,
+    };
+    let evidence = witness(block, counted, &format!("NOT ({holds})"));
+    Some(Rewrite { evidence, ..spot.rewrite(subject, block) })
+}
+
+/// A bare column is left out: counting it is how one asks how often it is filled.
+fn is_condition(expr: &Expr) -> bool {
+    use BinaryOperator::{And, Eq, Gt, GtEq, Lt, LtEq, NotEq, Or};
+    matches!(
+        expr,
+        Expr::BinaryOp { op: Eq | NotEq | Lt | LtEq | Gt | GtEq | And | Or, .. }
+            | Expr::UnaryOp { op: UnaryOperator::Not, .. }
+            | Expr::IsNull(_)
+            | Expr::IsNotNull(_)
+            | Expr::IsTrue(_)
+            | Expr::IsFalse(_)
+            | Expr::IsDistinctFrom(..)
+            | Expr::In { .. }
+            | Expr::AnyOp { .. }
+            | Expr::Between { .. }
+            | Expr::Like { .. }
+            | Expr::ILike { .. }
+    )
+}
+
+/// Whether an outer join adds the rows at the start of `link`, perhaps several for each row, and the
+/// statement shows no sign of knowing that there may be none.
+fn adds_children<'a>(block: Block<'a>, link: &Link<'a>) -> bool {
+    let child = link.from_item();
+    let is_added = link.join.is_some_and(|at| {
+        let join = &block.scope.joins[at];
+        join.pads(child) && !join.pads(link.to_item())
+    });
+    let is_childs = |expr: &Expr| block.column(expr).is_some_and(|it| it.is_of(block, child));
+    let minds_gaps = |expr: &Expr| match expr {
+        Expr::IsNull(tested) | Expr::IsNotNull(tested) => is_childs(tested),
+        _ => call_of(expr, &["count"]).and_then(only_argument).is_some_and(is_childs),
+    };
+    is_added && !block.is_keyed(child, &link.from) && !contains(&block.scope.select, minds_gaps)
+}
+
+fn of_rows<'a>(
+    subject: &'a Subject<'a>,
+    block: Block<'a>,
+    expr: &Expr,
+    link: &Link<'a>,
+) -> Option<Check<'a>> {
+    let call =
+        call_of(expr, &["count"]).filter(|call| is_row_count(expr) && call.over.is_none())?;
+    let key = &link.from[0];
+    let sense = Sense::MatchesCounted { table: spelled(&key.from_item().label) };
+    let counting = |key: &str| with_argument(call, key).to_string();
+    let spot =
+        Spot { written: expr.clone(), other: counting(&key.expr().to_string()), sense, risk: None };
+    let mut rewrite = spot.rewrite(subject, block);
+    rewrite.reading.sql = counting(&key.label());
+    rewrite.evidence = witness(block, &key.expr(), &format!("{} IS NULL", operand(&key.expr())));
+    // Over a lookup, `count(*)` rightly counts the rows that look something up.
+    match reference::of(block, link) {
+        Reference::No => None,
+        Reference::Declared(_) => Some(rewrite.check(subject)),
+        Reference::If(condition) => {
+            let sql = block.scope.ctes.wrap(&format!("SELECT 1 WHERE {condition}"));
+            let then = move |rows: &TextRows| (!rows.is_empty()).then(|| rewrite.check(subject));
+            Some(Probe::new(Code::Overcount, sql, subject.one_pass(), then).may_end_early().into())
+        }
+    }
+}

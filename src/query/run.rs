@@ -1,0 +1,210 @@
+//! A script's statements, each into its sink.
+
+use std::time::{Duration, Instant};
+
+use super::custom_types::name_types;
+use super::delivered::{Delivered, Delivery};
+use super::facts::Lookup;
+use super::rows::{ReadOptions, Rows};
+use super::transaction::Observed;
+use super::transfer::{Transferred, transfer};
+use crate::control::blocking;
+use crate::db::Context;
+use crate::error::{ErrorCode, Result};
+use crate::sql::parsed::Facts;
+use crate::sql::{Script, Statement};
+use crate::table::input::With;
+use crate::table::slice::{Destination, Format, Options, Origin, Outlet, Target, Workbook};
+
+/// Agents' hosts cut a command's output at 30 KB.
+const REPORT_BYTES: usize = 24_000;
+/// About what a heading takes in a report, and what a path or an error does.
+const HEADING_BYTES: usize = 20;
+const NOTICE_BYTES: usize = 300;
+
+/// A statement that ran to its end, with its rows as `R`.
+pub struct Ran<R = Delivered> {
+    pub rows: R,
+    pub observed: Observed,
+    /// How `jobs` was honoured.
+    pub jobs_note: Option<String>,
+    pub elapsed: Duration,
+}
+
+enum Stage {
+    /// It is published as soon as its types have names.
+    Read(Box<Ran<Transferred>>),
+    Done(Result<Box<Ran>>),
+}
+
+pub struct Run<'a> {
+    pub script: &'a Script,
+    pub context: Context<'a>,
+    pub target: &'a Target,
+    pub output: &'a Options,
+    pub files: &'a [With],
+    pub jobs: usize,
+    /// Whether several statements see the same moment.
+    pub snapshot: bool,
+    /// Whether an inline result needs the names of custom types, which cost a round trip.
+    pub names_types: bool,
+}
+
+/// The limit on the text of several results. Whoever raises the limit on one wants to see that one.
+pub fn report_bytes(output: &Options) -> usize {
+    REPORT_BYTES.max(usize::try_from(output.inline_bytes).unwrap_or(usize::MAX).saturating_mul(2))
+}
+
+impl Run<'_> {
+    /// The result of each entry of the script, and the answer to `lookup`. It fails as a whole only
+    /// where no statement is to blame.
+    pub(super) async fn all(
+        &self,
+        lookup: Option<Lookup>,
+        check_row_security: bool,
+    ) -> Result<(Vec<Result<Ran>>, Option<Facts>)> {
+        let (entries, call) = (&self.script.entries, self.context.call);
+        let statements = Vec::from_iter(self.script.statements());
+        let mut rows =
+            Rows::new(self.context, &statements, self.read_options(check_row_security), lookup);
+        let read = self.read(&mut rows).await;
+        rows.close().await;
+        let mut stages = read.map_err(|error| call.warn_of_runaway(error))?;
+
+        let unnamed = stages.iter_mut().filter_map(|stage| match stage {
+            Stage::Read(ran) => Some(&mut ran.rows.columns),
+            Stage::Done(_) => None,
+        });
+        let unnamed = unnamed.flatten().collect();
+        name_types(self.context, unnamed).await?;
+        let (mut workbook, mut results) = (Workbook::default(), Vec::new());
+        for (entry, stage) in entries.iter().zip(stages) {
+            results.push(match (stage, &entry.statement) {
+                (Stage::Read(mut ran), Ok(statement)) => {
+                    workbook.take_sheet(&mut ran.rows.written.product);
+                    self.publish(*ran, statement).await
+                }
+                (Stage::Done(Ok(ran)), _) => Ok(*ran),
+                (Stage::Done(Err(error)), _) => Err(call.warn_of_runaway(error)),
+                (_, Err(error)) => Err(error.clone()),
+            });
+        }
+        if let Target::Sheet(outlet) = self.target {
+            self.write_workbook(workbook, outlet.clone(), &mut results).await?;
+        }
+        Ok((results, rows.facts))
+    }
+
+    fn read_options(&self, check_row_security: bool) -> ReadOptions {
+        let is_alone = self.script.entries.len() == 1;
+        ReadOptions {
+            types_first: matches!(
+                self.target.format(),
+                None | Some(Format::Parquet | Format::Jsonl)
+            ),
+            jobs: if is_alone { self.jobs } else { 1 },
+            snapshot: !is_alone && (self.snapshot || matches!(self.target, Target::Sheet(_))),
+            check_row_security,
+        }
+    }
+
+    async fn read(&self, rows: &mut Rows<'_>) -> Result<Vec<Stage>> {
+        let (entries, call) = (&self.script.entries, self.context.call);
+        if entries.iter().any(|entry| entry.statement.is_ok()) {
+            match rows.open().await {
+                Err(error) if entries.len() == 1 => return Ok(vec![Stage::Done(Err(error))]),
+                opened => opened?,
+            }
+        }
+        let (mut stages, mut room) = (Vec::new(), report_bytes(self.output));
+        for (at, entry) in entries.iter().enumerate() {
+            let statement = match &entry.statement {
+                Ok(statement) => statement,
+                Err(error) => {
+                    stages.push(Stage::Done(Err(error.clone())));
+                    continue;
+                }
+            };
+            let (started, options) = (Instant::now(), self.options(room, entries.len() - at - 1));
+            let transferred = transfer(rows, self.target, &options, call).await;
+            let observed = rows.advance().await;
+            let transferred = match transferred {
+                Err(error) if error.code() == ErrorCode::Interrupted => return Err(error),
+                Err(error) => {
+                    room = room.saturating_sub(NOTICE_BYTES);
+                    stages.push(Stage::Done(Err(error)));
+                    continue;
+                }
+                Ok(transferred) => transferred,
+            };
+            let names =
+                transferred.columns.iter().map(|column| column.label.len() + 1).sum::<usize>();
+            let shown = transferred.inline().map_or(NOTICE_BYTES, |text| text.len() + names);
+            room = room.saturating_sub(
+                HEADING_BYTES + entry.label.as_ref().map_or(0, String::len) + shown,
+            );
+
+            let needs_names = self.names_types || transferred.inline().is_none();
+            let waits = matches!(self.target, Target::Sheet(_))
+                || needs_names && transferred.columns.iter().any(|column| column.is_unnamed());
+            let jobs_note = rows.note.take();
+            let ran = Ran { rows: transferred, observed, jobs_note, elapsed: started.elapsed() };
+            stages.push(match waits {
+                true => Stage::Read(Box::new(ran)),
+                false => Stage::Done(self.publish(ran, statement).await.map(Box::new)),
+            });
+        }
+        Ok(stages)
+    }
+
+    /// Leaves each of the statements that are `left` enough of the report's `room` to say where its rows are.
+    fn options(&self, room: usize, left: usize) -> Options {
+        let mut options = self.output.clone();
+        if self.script.entries.len() > 1 && options.destination == Destination::BySize {
+            let each = NOTICE_BYTES.min(REPORT_BYTES / self.script.entries.len());
+            let share = room.saturating_sub(NOTICE_BYTES + left * each).max(NOTICE_BYTES / 2);
+            options.inline_bytes = options.inline_bytes.min(share as u64);
+        }
+        options
+    }
+
+    async fn publish(&self, ran: Ran<Transferred>, statement: &Statement) -> Result<Ran> {
+        let is_read = |file: &&With| statement.local_tables().iter().any(|it| it.name == file.name);
+        let inputs = self.files.iter().filter(is_read).map(With::absolute).collect();
+        let origin = Origin::new(self.script.alone(statement), inputs, self.context.database);
+        let Ran { rows, observed, jobs_note, elapsed } = ran;
+        let rows = Delivered::publish(rows, origin, self.output, self.target.format()).await?;
+        Ok(Ran { rows, observed, jobs_note, elapsed })
+    }
+
+    /// Writes the sheets as one file, unless a statement failed.
+    async fn write_workbook(
+        &self,
+        workbook: Workbook,
+        outlet: Outlet,
+        results: &mut [Result<Ran>],
+    ) -> Result<()> {
+        let names = Workbook::names(self.script.entries.iter().map(|entry| entry.label.as_deref()));
+        let sheets = Vec::from_iter(results.iter().flatten().map(|ran| &ran.rows));
+        let mut file = None;
+        if sheets.len() == results.len() {
+            let inputs = self.files.iter().map(With::absolute).collect();
+            let origin = Origin::new(self.script.bound.clone(), inputs, self.context.database);
+            let rows = sheets.iter().map(|sheet| sheet.tally.rows).sum();
+            let manifest = origin.manifest(Some(Format::Xlsx), false, &sheets[0].columns, rows);
+            let (names, output, call) =
+                (names.clone(), self.output.clone(), self.context.call.clone());
+            file = Some(
+                blocking(move || workbook.write(names, outlet, manifest, &output, &call)).await?,
+            );
+        }
+        for (result, name) in results.iter_mut().zip(names) {
+            if let Ok(Ran { rows: sheet, .. }) = result {
+                sheet.bytes = file.as_ref().map_or(0, |(_, bytes)| *bytes);
+                sheet.delivery =
+                    Delivery::Sheet { name, path: file.as_ref().map(|(path, _)| path.clone()) };
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,87 @@
+//! What the catalog says of the tables and functions that some statements name.
+
+use serde::Deserialize;
+
+use crate::sql::lexer::{called_names, tokens};
+
+#[derive(Debug, Default, Deserialize)]
+pub struct Facts {
+    volatile: Vec<String>,
+    pub tables: Vec<TableFacts>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct TableFacts {
+    /// As the query names it, split at its dots.
+    pub written: Vec<String>,
+    pub oid: i64,
+    pub name: String,
+    pub sql_name: String,
+    /// Whether its rows have a `ctid`.
+    pub has_pages: bool,
+    pub is_partitioned: bool,
+    /// Partitions, or tables that inherit from it.
+    pub has_children: bool,
+    /// Whether the database runs Citus.
+    pub may_have_shards: bool,
+    /// An estimate, which counts the rows of its children.
+    pub rows: u64,
+    pub columns: Vec<ColumnFacts>,
+    /// The numbers of the columns of each unique key.
+    keys: Vec<Vec<i16>>,
+    pub foreign_keys: Vec<ForeignKeyFacts>,
+    /// For a view, whether it calls a volatile function.
+    is_volatile: bool,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct ColumnFacts {
+    pub name: String,
+    pub sql_name: String,
+    pub number: i16,
+    /// As in `pg_type.typcategory`.
+    pub category: char,
+    /// The oid of its type, or of what its domain is made of.
+    pub base_type: u32,
+    pub is_nullable: bool,
+    pub is_readable: bool,
+    pub enum_labels: Option<Vec<String>>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct ForeignKeyFacts {
+    pub columns: Vec<i16>,
+    /// The oid of the table that it refers to.
+    pub target: i64,
+    pub is_validated: bool,
+}
+
+impl TableFacts {
+    /// Whether the columns that `is_given` tell at most one row.
+    pub fn is_keyed_by(&self, is_given: impl Fn(&ColumnFacts) -> bool) -> bool {
+        // A key does not cover the tables that inherit from this one.
+        let has_heirs = self.has_children && !self.is_partitioned;
+        let is_part =
+            |&number: &i16| self.columns.iter().any(|it| it.number == number && is_given(it));
+        !has_heirs && self.keys.iter().any(|key| key.iter().all(is_part))
+    }
+}
+
+impl Facts {
+    pub fn table(&self, written: &[String]) -> Option<&TableFacts> {
+        self.tables.iter().find(|table| table.written == written)
+    }
+
+    /// Whether `sql` could call a volatile function, which must not run a second time, or draws a
+    /// new sample each time.
+    pub fn is_volatile(&self, sql: &str) -> bool {
+        let all = tokens(sql);
+        let count = |keyword: &str| all.iter().filter(|token| token.is(keyword)).count();
+        let is_named = |view: &TableFacts| {
+            all.iter().any(|it| it.name().is_some_and(|name| name == view.name))
+        };
+        called_names(&all).any(|name| self.volatile.iter().any(|it| *it == name))
+            || self.tables.iter().any(|table| table.is_volatile && is_named(table))
+            || count("TABLESAMPLE") > count("REPEATABLE")
+    }
+}
