@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use sqlparser::ast::{
     BinaryOperator, DuplicateTreatment, Expr, Function, FunctionArg, FunctionArgExpr,
-    FunctionArguments, Ident, Query, Value, Visit, Visitor,
+    FunctionArguments, Ident, OrderByExpr, OrderByOptions, Query, Value, Visit, Visitor,
 };
 
 /// Those that neither end in `_agg` nor take `WITHIN GROUP`.
@@ -148,6 +148,11 @@ pub fn verbatim(sql: &str) -> Expr {
     Expr::Identifier(Ident::new(sql))
 }
 
+/// A key of `ORDER BY` that prints as `sql`.
+pub fn verbatim_key(sql: &str) -> OrderByExpr {
+    OrderByExpr { expr: verbatim(sql), options: OrderByOptions::default(), with_fill: None }
+}
+
 /// `expr` as SQL that any operator can take as its operand.
 pub fn operand(expr: &Expr) -> String {
     match expr {
@@ -186,13 +191,14 @@ pub fn conjuncts(expr: &Expr) -> Vec<&Expr> {
 }
 
 /// Visits every expression of `node` outside its subqueries, and each outermost subquery.
-pub fn walk(node: &impl Visit, on_expr: impl FnMut(&Expr), on_query: impl FnMut(&Query)) {
-    struct Walker<E, Q> {
+pub fn walk(node: &impl Visit, mut on_expr: impl FnMut(&Expr), mut on_query: impl FnMut(&Query)) {
+    /// Not generic, since each type of visitor compiles the walk of the whole grammar anew.
+    struct Walker<'a> {
         depth: usize,
-        on_expr: E,
-        on_query: Q,
+        on_expr: &'a mut dyn FnMut(&Expr),
+        on_query: &'a mut dyn FnMut(&Query),
     }
-    impl<E: FnMut(&Expr), Q: FnMut(&Query)> Visitor for Walker<E, Q> {
+    impl Visitor for Walker<'_> {
         type Break = ();
 
         fn pre_visit_query(&mut self, query: &Query) -> ControlFlow<()> {
@@ -215,7 +221,7 @@ pub fn walk(node: &impl Visit, on_expr: impl FnMut(&Expr), on_query: impl FnMut(
             ControlFlow::Continue(())
         }
     }
-    let _ = node.visit(&mut Walker { depth: 0, on_expr, on_query });
+    let _ = node.visit(&mut Walker { depth: 0, on_expr: &mut on_expr, on_query: &mut on_query });
 }
 
 /// What `pick` makes of the expressions of `node`, outside its subqueries.
