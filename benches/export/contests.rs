@@ -1,7 +1,7 @@
 //! Who races whom. The commands run in an empty folder and write `out`.
 //!
 //! They see `$CTXD`, `$PSQL` (the program itself, not a distribution's wrapper), `$PYTHON`,
-//! `$PEERS`, `$DB`, `$FAR_DB` (the same database 20 ms away), `$FILES` and `$SCRATCH`.
+//! `$PEERS`, `$TRAPS`, `$DB`, `$FAR_DB` (the same database 20 ms away), `$FILES` and `$SCRATCH`.
 
 pub struct Contest {
     pub name: &'static str,
@@ -11,12 +11,20 @@ pub struct Contest {
     pub fingerprint: &'static str,
     /// Samples for each round, where one sample is too short to mean much.
     pub repeats: usize,
+    /// Runs once afterwards, untimed, and what it prints joins the report.
+    pub remarks: &'static str,
     /// A name, the Python modules that it needs, and a command. Ratios are against the first.
     pub entries: &'static [(&'static str, &'static str, &'static str)],
 }
 
-const PLAIN: Contest =
-    Contest { name: "", setup: "", fingerprint: "cksum < out", repeats: 1, entries: &[] };
+const PLAIN: Contest = Contest {
+    name: "",
+    setup: "",
+    fingerprint: "cksum < out",
+    repeats: 1,
+    remarks: "",
+    entries: &[],
+};
 const NEEDS_DUCKDB: &str = r#""$PYTHON" -c 'import duckdb'"#;
 
 pub const ALL: &[Contest] = &[
@@ -126,6 +134,26 @@ pub const ALL: &[Contest] = &[
             ("psql -f", "", r#""$PSQL" -XAt "$FAR_DB" -f "$SCRATCH/ten.sql" > out"#),
             ("ctxd-skill", "", r#""$CTXD" query -d "$FAR_DB" -f "$SCRATCH/ten.sql" > out"#),
         ],
+        ..PLAIN
+    },
+    Contest {
+        name: "checks",
+        // A parallel sum of `real`s differs from run to run.
+        fingerprint: r"grep -E '^[0-9 :.-]+$' out | head -n 8 | cksum",
+        remarks: r#""$CTXD" query -d "$DB" -f "$TRAPS" --json | jq -r '.results[] | .label as $trap
+            | [(.cautions[] | select(.code == $trap) | if .message | test("not compared") then "caught by a probe" else "caught" end),
+               (.unchecked[] | select(.code == $trap) | "unchecked: " + .reason), "MISSED"]
+            | "  \($trap): \(first)"'"#,
+        entries: &[
+            ("psql -f", "", r#""$PSQL" -XAt "$DB" -f "$TRAPS" > out"#),
+            (
+                "ctxd-skill --no-checks",
+                "",
+                r#""$CTXD" query -d "$DB" -f "$TRAPS" --no-checks > out"#,
+            ),
+            ("ctxd-skill", "", r#""$CTXD" query -d "$DB" -f "$TRAPS" > out"#),
+        ],
+        ..PLAIN
     },
     Contest {
         name: "keys",

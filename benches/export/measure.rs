@@ -38,6 +38,7 @@ impl Bench {
             ("CTXD", text(&options.binary)?),
             ("PYTHON", options.python.clone()),
             ("PEERS", concat!(env!("CARGO_MANIFEST_DIR"), "/benches/export/peers.py").to_owned()),
+            ("TRAPS", concat!(env!("CARGO_MANIFEST_DIR"), "/benches/export/traps.sql").to_owned()),
             ("FILES", options.files.as_deref().map(text).transpose()?.unwrap_or_default()),
             ("SCRATCH", text(scratch.path())?),
         ];
@@ -117,6 +118,9 @@ impl Bench {
                     .map(|peak| format!("  {:.0} MB", peak as f64 * 1024e-6))
                     .unwrap_or_default()
             )?;
+        }
+        if !contest.remarks.is_empty() {
+            writeln!(report, "  {}", self.shell(contest.remarks)?)?;
         }
         Ok(report)
     }

@@ -10,11 +10,13 @@ SELECT pg_catalog.json_build_object(
             'sql_name', c.oid::regclass::text,
             'has_pages', c.relkind IN ('r', 'p', 'm'),
             'is_partitioned', c.relkind = 'p',
-            'has_children', c.relhassubclass,
+            'children', family.children,
+            'partition_keys', ARRAY(
+                SELECT DISTINCT a.attname FROM pg_catalog.pg_partitioned_table p
+                JOIN pg_catalog.pg_attribute a ON a.attrelid = p.partrelid AND a.attnum = ANY (p.partattrs)
+                WHERE p.partrelid = ANY (family.parents)),
             'may_have_shards', pg_catalog.to_regclass('pg_catalog.pg_dist_shard') IS NOT NULL,
-            'rows', greatest(c.reltuples, pg_catalog.pg_stat_get_live_tuples(c.oid), (
-                SELECT sum(greatest((SELECT reltuples FROM pg_catalog.pg_class WHERE oid = inhrelid), 0))
-                FROM pg_catalog.pg_inherits WHERE c.relhassubclass AND inhparent = c.oid))::int8,
+            'rows', family.rows,
             'columns', ARRAY(
                 SELECT pg_catalog.json_build_array(
                     a.attname, pg_catalog.quote_ident(a.attname), a.attnum, t.typcategory,
@@ -50,4 +52,15 @@ SELECT pg_catalog.json_build_object(
             WHERE oid = (SELECT pg_catalog.to_regclass(pg_catalog.string_agg(pg_catalog.quote_ident(part), '.'))
                          FROM pg_catalog.json_array_elements_text(written) part)
             -- Keeps the planner from reading the whole of pg_class.
-            OFFSET 0) c ON true))
+            OFFSET 0) c ON true,
+        LATERAL (
+            WITH RECURSIVE tree(oid, kind, rows) AS (
+                SELECT c.oid, c.relkind, c.reltuples
+                UNION
+                SELECT child.* FROM tree
+                JOIN pg_catalog.pg_inherits ON inhparent = tree.oid AND c.relhassubclass,
+                LATERAL (SELECT oid, relkind, reltuples FROM pg_catalog.pg_class WHERE oid = inhrelid OFFSET 0) child
+            )
+            SELECT count(*) - 1 AS children, array_agg(oid) FILTER (WHERE kind = 'p') AS parents,
+                   coalesce(sum(greatest(rows, pg_catalog.pg_stat_get_live_tuples(oid))) FILTER (WHERE kind <> 'p'), 0)::int8 AS rows
+            FROM tree) family))

@@ -72,7 +72,7 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     Ok(context.output.result(&status, text)?)
 }
 
-async fn note_misplaced(database: &str, context: &Context) -> crate::Result<()> {
+async fn note_misplaced(database: &str, context: &Context) -> crate::error::Result<()> {
     let misplaced = Misplaced::find(&Database::open(Some(database))?, &Call::default()).await;
     if let Some(note) = misplaced.note() {
         context.output.note(format_args!("note: {note}"));

@@ -43,7 +43,7 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     let offer = Offer {
         database: context.database.clone(),
         allowed: args.allow,
-        folders: folders.collect::<crate::Result<_>>()?,
+        folders: folders.collect::<crate::error::Result<_>>()?,
         only: args.tools,
         template: args.limits.apply(Query::new("")),
         timeout: args.limits.time.timeout,

@@ -83,7 +83,7 @@ impl From<Globals> for Context {
 }
 
 impl Context {
-    fn database(&self, access: Access) -> crate::Result<Database> {
+    fn database(&self, access: Access) -> crate::error::Result<Database> {
         Database::choose(self.database.as_deref(), access)
     }
 

@@ -55,6 +55,8 @@ pub enum Reason {
     Time,
     /// Only a sample was read, and it showed nothing.
     Sample,
+    /// The check would have locked many more partitions than the statement did.
+    Locks,
     /// The server refused the check, or it had to give way.
     Failed,
     Unparsed,

@@ -31,8 +31,8 @@ impl Findings {
             codes.iter().map(|(reason, codes)| format!("{} ({})", codes.join(", "), reason.text()));
         let is_for_speed = codes.contains_key(&Reason::Time) || codes.contains_key(&Reason::Sample);
         let remedy = match voice {
-            Voice::Flags if is_for_speed => "; --checks all takes the time",
-            Voice::Tools if is_for_speed => r#"; checks "all" takes the time"#,
+            Voice::Flags if is_for_speed => "; --checks all lifts the limit",
+            Voice::Tools if is_for_speed => r#"; checks "all" lifts the limit"#,
             _ => "",
         };
         (!codes.is_empty())
@@ -45,6 +45,7 @@ impl Reason {
         match self {
             Self::Time => "out of time",
             Self::Sample => "only a sample was read",
+            Self::Locks => "it would lock every partition",
             Self::Failed => "the check failed on the server",
             Self::Unparsed => "this SQL is beyond the checks' parser",
             Self::Volatile => "the query is volatile, and is not run twice",

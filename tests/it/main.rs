@@ -7,6 +7,7 @@ mod demo;
 mod docs;
 #[cfg(feature = "bench")]
 mod harness;
+mod layers;
 mod library;
 mod local_database;
 mod mcp;

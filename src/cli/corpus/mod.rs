@@ -53,7 +53,7 @@ pub async fn run(command: Command, context: &Context) -> anyhow::Result<()> {
     }
 }
 
-fn open(context: &Context) -> crate::Result<Corpus> {
+fn open(context: &Context) -> crate::error::Result<Corpus> {
     Corpus::open(context.database.as_deref())
 }
 

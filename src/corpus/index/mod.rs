@@ -19,7 +19,7 @@ pub async fn candidate_paths(
     connection: &crate::db::Connection,
     literals: &Literals,
     prefixes: &[&str],
-) -> crate::Result<Vec<String>> {
+) -> crate::error::Result<Vec<String>> {
     let statement = literals.fill_in(super::sql!("candidate_paths"));
     let parameter = (&prefixes as _, tokio_postgres::types::Type::TEXT_ARRAY);
     let rows = connection.query_typed(&statement, &[parameter]).await?;

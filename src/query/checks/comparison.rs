@@ -28,6 +28,8 @@ const NINE_DIGITS: f64 = 5e-9;
 const SIX_DIGITS: f64 = 5e-6;
 /// What sorting and pairing cost the server for each row of a result.
 const TIME_A_ROW: Duration = Duration::from_micros(8);
+/// More of a value than any caution quotes.
+const SHOWN_CHARACTERS: usize = 200;
 /// A quotient comes with twenty, which nobody reads.
 const MAX_DECIMALS: usize = 6;
 
@@ -118,6 +120,7 @@ fn shown(value: &str, column: &Column) -> String {
 /// How the columns of a result are compared, each by its name in the query.
 struct Layout {
     all: Vec<String>,
+    /// By a hash of their text, which keeps the sort small.
     texts: Vec<String>,
     /// By their value, so that 2 equals 2.0.
     numbers: Vec<String>,
@@ -148,22 +151,24 @@ impl Layout {
 
     /// The rows of `query` as `shown`, `texts`, `numbers` and `floats`.
     fn select(&self, subject: &Subject<'_>, query: &str) -> String {
-        let each = |names: &mut dyn Iterator<Item = &String>, cast: &str| {
-            Vec::from_iter(names.map(|name| format!("{name}::{cast}"))).join(", ")
+        let each = |names: &[String], form: fn(&String) -> String| {
+            Vec::from_iter(names.iter().map(form)).join(", ")
         };
+        let floats = Vec::from_iter(self.floats.iter().map(|(name, _)| name.clone()));
         // It sorts the rows that differ. Without an order they go by their values, which lines up groups.
         let place = match subject.resolved.parsed.root.order_by {
             Some(_) => "lpad((row_number() OVER ())::text, 12, '0')",
             None => "''",
         };
-        let text = r#"text COLLATE "C""#;
         format!(
-            "SELECT {place}::text || ARRAY[{}]::text[] AS shown, ARRAY[{}]::text[] AS texts, \
+            "SELECT {place}::text || ARRAY[{}]::text[] AS shown, hashtextextended(ARRAY[{}]::text[]::text, 0) AS texts, \
              ARRAY[{}]::numeric[] AS numbers, ARRAY[{}]::float8[] AS floats FROM ({query}) r{}",
-            each(&mut self.all.iter(), text),
-            each(&mut self.texts.iter(), text),
-            each(&mut self.numbers.iter(), "numeric"),
-            each(&mut self.floats.iter().map(|(name, _)| name), "float8"),
+            each(&self.all, |name| format!(
+                r#"left({name}::text COLLATE "C", {SHOWN_CHARACTERS})"#
+            )),
+            each(&self.texts, |name| format!(r#"{name}::text COLLATE "C""#)),
+            self.numbers.join(", "),
+            floats.join(", "),
             if self.all.is_empty() { String::new() } else { format!("({})", self.all.join(", ")) },
         )
     }

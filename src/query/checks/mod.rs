@@ -9,6 +9,7 @@
 
 mod comparison;
 mod engine;
+mod outer_join;
 mod probe;
 mod progress;
 mod reference;

@@ -89,7 +89,7 @@ pub fn in_column(column: &ColumnRef<'_>) -> String {
     );
     match neighbours[..] {
         [] => NO.to_owned(),
-        _ if table.is_partitioned || table.rows > MAX_SEARCHED_ROWS => YES.to_owned(),
+        _ if table.has_many_children() || table.rows > MAX_SEARCHED_ROWS => YES.to_owned(),
         _ => format!(
             "EXISTS (SELECT FROM {} WHERE {})",
             table.sql_name,

@@ -176,7 +176,7 @@ impl<'a> Filter<'a> {
     pub fn whole_sql(&self) -> Option<String> {
         let origin = self.column.traced();
         let table = match origin.stored() {
-            Some((table, _)) if table.is_partitioned => return None,
+            Some((table, _)) if table.has_many_children() => return None,
             Some((table, _)) => {
                 format!("{} {}", table.sql_name, sample_clause(self.sample_share()))
             }

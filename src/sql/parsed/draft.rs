@@ -4,13 +4,13 @@ use std::fmt::{self, Display};
 use std::ops::ControlFlow;
 
 use sqlparser::ast::{
-    Expr, Ident, Join, JoinConstraint, JoinOperator, ObjectName, OrderByExpr, OrderByKind, Query,
-    Select, SelectItem, TableFactor, TableWithJoins, VisitMut, VisitorMut,
+    Expr, Ident, Join, JoinConstraint, JoinOperator, ObjectName, OrderByKind, Query, Select,
+    SelectItem, TableFactor, TableWithJoins, VisitMut, VisitorMut,
 };
 
 use super::reader;
 use super::scope::{JoinKind, Parsed, Scope, ScopeId, output};
-use crate::sql::syntax::verbatim;
+use crate::sql::syntax::{verbatim, verbatim_key};
 
 /// Each edit takes its new part as SQL, which is printed and never read again.
 #[derive(Clone)]
@@ -92,20 +92,16 @@ impl Draft {
 
     /// Replaces one of [`Scope::order_by`], with its direction.
     pub fn sort_key(mut self, scope: &Scope, place: usize, new: &str) -> Self {
-        let on_query = |query: &mut Query| {
+        let on_query = &mut |query: &mut Query| {
             let is_its = ScopeId::only(query) == Some(scope.id);
             if let Some(OrderByKind::Expressions(keys)) =
                 query.order_by.as_mut().map(|it| &mut it.kind)
                 && let Some(key) = keys.get_mut(place).filter(|_| is_its)
             {
-                *key = OrderByExpr {
-                    expr: verbatim(new),
-                    options: Default::default(),
-                    with_fill: None,
-                };
+                *key = verbatim_key(new);
             }
         };
-        let _ = self.0.visit(&mut Each { on_query, on_select: |_: &mut Select| {} });
+        let _ = self.0.visit(&mut Each { on_query, on_select: &mut |_| {} });
         self
     }
 
@@ -115,12 +111,12 @@ impl Draft {
     }
 
     fn select(mut self, scope: &Scope, mut edit: impl FnMut(&mut Select)) -> Self {
-        let on_select = |select: &mut Select| {
+        let on_select = &mut |select: &mut Select| {
             if ScopeId::of(select) == scope.id {
                 edit(select);
             }
         };
-        let _ = self.0.visit(&mut Each { on_query: |_: &mut Query| {}, on_select });
+        let _ = self.0.visit(&mut Each { on_query: &mut |_| {}, on_select });
         self
     }
 }
@@ -175,12 +171,12 @@ fn verbatim_table(sql: &str) -> TableFactor {
     }
 }
 
-struct Each<Q, S> {
-    on_query: Q,
-    on_select: S,
+struct Each<'a> {
+    on_query: &'a mut dyn FnMut(&mut Query),
+    on_select: &'a mut dyn FnMut(&mut Select),
 }
 
-impl<Q: FnMut(&mut Query), S: FnMut(&mut Select)> VisitorMut for Each<Q, S> {
+impl VisitorMut for Each<'_> {
     type Break = ();
 
     fn post_visit_query(&mut self, query: &mut Query) -> ControlFlow<()> {

@@ -4,6 +4,9 @@ use serde::Deserialize;
 
 use crate::sql::lexer::{called_names, tokens};
 
+/// A server has room for 64 locks a connection unless it is told otherwise.
+const MAX_LOCKED_CHILDREN: u64 = 64;
+
 #[derive(Debug, Default, Deserialize)]
 pub struct Facts {
     volatile: Vec<String>,
@@ -20,8 +23,10 @@ pub struct TableFacts {
     /// Whether its rows have a `ctid`.
     pub has_pages: bool,
     pub is_partitioned: bool,
-    /// Partitions, or tables that inherit from it.
-    pub has_children: bool,
+    /// Its partitions or the tables that inherit from it, at every level.
+    pub children: u64,
+    /// The columns that it or its partitions are partitioned by.
+    pub partition_keys: Vec<String>,
     /// Whether the database runs Citus.
     pub may_have_shards: bool,
     /// An estimate, which counts the rows of its children.
@@ -57,10 +62,15 @@ pub struct ForeignKeyFacts {
 }
 
 impl TableFacts {
+    /// Whether reading all of it takes a lock on so many tables that it could crowd out other sessions.
+    pub fn has_many_children(&self) -> bool {
+        self.children > MAX_LOCKED_CHILDREN
+    }
+
     /// Whether the columns that `is_given` tell at most one row.
     pub fn is_keyed_by(&self, is_given: impl Fn(&ColumnFacts) -> bool) -> bool {
         // A key does not cover the tables that inherit from this one.
-        let has_heirs = self.has_children && !self.is_partitioned;
+        let has_heirs = self.children > 0 && !self.is_partitioned;
         let is_part =
             |&number: &i16| self.columns.iter().any(|it| it.number == number && is_given(it));
         !has_heirs && self.keys.iter().any(|key| key.iter().all(is_part))

@@ -265,6 +265,13 @@ impl<'a> ColumnRef<'a> {
         inner.map_or_else(|| self.clone(), |column| column.traced())
     }
 
+    /// Whether a condition on it may be what keeps the statement from locking a great many partitions.
+    pub fn spares_partitions(&self) -> bool {
+        self.stored().is_some_and(|(table, column)| {
+            table.has_many_children() && table.partition_keys.contains(&column.name)
+        })
+    }
+
     /// The same wherever the statement names this column, under any alias.
     pub fn identity(&self) -> (ScopeId, usize, String) {
         let Self { block, item, name, .. } = self.traced();

@@ -1,11 +1,13 @@
 //! SQL text → its parsed form.
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
+use sqlparser::ast::{Query, SetExpr, TableFactor, VisitMut, VisitorMut};
 use sqlparser::dialect::PostgreSqlDialect;
 use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserOptions};
-use sqlparser::tokenizer::{Token, TokenWithSpan, Tokenizer};
+use sqlparser::tokenizer::{Location, Token, TokenWithSpan, Tokenizer};
 
 use super::reader;
 use super::scope::Parsed;
@@ -32,9 +34,13 @@ impl Parsed {
         let mut parser = Parser::new(&PostgreSqlDialect {})
             .with_options(ParserOptions::new().with_unescape(false))
             .with_tokens_with_locations(tokens.into_iter().flat_map(spell_out_table).collect());
-        let root = parser.parse_query().ok()?;
+        let mut root = parser.parse_query().ok()?;
         let is_whole = parser.peek_token().token == Token::EOF;
-        (is_whole && !is_too_deep(&root)).then(|| reader::read(*root, files))
+        if !is_whole || is_too_deep(&root) {
+            return None;
+        }
+        let _ = root.visit(&mut SortedSetOperations(0));
+        Some(reader::read(*root, files))
     }
 }
 
@@ -52,6 +58,35 @@ fn spell_out_table(token: TokenWithSpan) -> Vec<TokenWithSpan> {
     }
     let words = [Token::make_keyword("SELECT"), Token::Mul, Token::make_keyword("FROM")];
     words.map(|word| TokenWithSpan::new(word, token.span)).into()
+}
+
+/// Spells `a UNION b ORDER BY 1` out as `SELECT * FROM (a UNION b) ORDER BY 1`, so that whatever sorts is
+/// a `SELECT`. It counts those that it has added.
+struct SortedSetOperations(u64);
+
+impl VisitorMut for SortedSetOperations {
+    type Break = ();
+
+    fn post_visit_query(&mut self, query: &mut Query) -> ControlFlow<()> {
+        let wrapper = || {
+            let mut parser = Parser::new(&PostgreSqlDialect {})
+                .try_with_sql("SELECT * FROM (SELECT 1) combined")
+                .ok()?;
+            parser.parse_select().ok()
+        };
+        if matches!(*query.body, SetExpr::SetOperation { .. })
+            && query.order_by.is_some()
+            && let Some(mut select) = wrapper()
+            && let TableFactor::Derived { subquery, .. } = &mut select.from[0].relation
+        {
+            std::mem::swap(&mut subquery.body, &mut query.body);
+            // No keyword of the user's stands in line 0.
+            self.0 += 1;
+            select.select_token.0.span.start = Location::new(0, self.0);
+            *query.body = SetExpr::Select(Box::new(select));
+        }
+        ControlFlow::Continue(())
+    }
 }
 
 #[cfg(test)]

@@ -22,7 +22,7 @@ pub fn checks<'a>(subject: &'a Subject<'a>, block: Block<'a>) -> Vec<Check<'a>> 
 
 fn spot(block: Block<'_>, expr: &Expr) -> Option<Spot> {
     let (time, start, end) = match expr {
-        Expr::Between { expr, negated: false, low, high } => (expr, Some(low), high),
+        Expr::Between { expr, low, high, .. } => (expr, Some(low), high),
         Expr::BinaryOp { left, op: BinaryOperator::Eq, right } => (left, Some(right), right),
         Expr::BinaryOp { left, op: BinaryOperator::LtEq, right } => (left, None, right),
         Expr::BinaryOp { left, op: BinaryOperator::GtEq, right } => (right, None, left),
@@ -35,9 +35,14 @@ fn spot(block: Block<'_>, expr: &Expr) -> Option<Spot> {
         block.constant(end).filter(|text| text.len() <= "2000-01-01".len())?.parse().ok()?;
     let (time, next) = (operand(time), day.tomorrow().ok()?);
     let from = start.map(|start| format!("{time} >= {start} AND ")).unwrap_or_default();
+    let range = format!("{from}{time} < '{next}'");
     Some(Spot {
         written: expr.clone(),
-        other: format!("{from}{time} < '{next}'"),
+        other: if let Expr::Between { negated: true, .. } = expr {
+            format!("NOT ({range})")
+        } else {
+            range
+        },
         sense: Sense::WholeDay { day: day.to_string() },
         risk: Some(format!("{time} > '{day}' AND {time} < '{next}'")),
     })

@@ -161,7 +161,7 @@ impl<'a> Counted<'a> {
             Some(table) if table.may_have_shards => format!(
                 "({alias}.tableoid::text || {alias}.ctid::text || hashtextextended(ROW({alias}.*)::text, 0))"
             ),
-            Some(table) if table.has_children => {
+            Some(table) if table.children > 0 => {
                 format!("({alias}.tableoid::text || {alias}.ctid::text)")
             }
             Some(_) => format!("{alias}.ctid"),

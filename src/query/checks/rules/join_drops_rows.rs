@@ -4,14 +4,13 @@
 //! A join to a subtype, to a child, to a list of keys or to a table that is filtered is meant as a filter,
 //! and so is one that most rows miss.
 
-use sqlparser::ast::Expr;
-
 use crate::query::caution::{Code, Reading, Sense};
+use crate::query::checks::outer_join::OuterJoin;
 use crate::query::checks::probe::{Check, FIRST_ROWS, Probe, counts};
 use crate::query::checks::reference::{self, Reference};
-use crate::query::checks::rewrite::{Evidence, Rewrite, first_row, standing_alone};
+use crate::query::checks::rewrite::{Evidence, Rewrite, first_row};
 use crate::query::checks::subject::Subject;
-use crate::sql::parsed::{Block, Draft, JoinKind, Link, Reads};
+use crate::sql::parsed::{Block, JoinKind, Link, Reads};
 use crate::sql::syntax::{all_of, conjuncts, is_aggregate};
 use crate::text::spelled;
 
@@ -44,12 +43,12 @@ fn check<'a>(subject: &'a Subject<'a>, block: Block<'a>, link: &Link<'a>) -> Opt
         }
         Reference::If(condition) => condition,
     };
-    let Outer { draft, optional, conditions, sql } = outer_join(subject, block, link)?;
+    let OuterJoin { draft, optional, mut conditions, sql } =
+        OuterJoin::keeping(subject.draft(), block, link)?;
     if optional.iter().any(|&item| is_filtered(block, item)) || aggregates_only(block, &optional) {
         return None;
     }
     let (outer, key) = (draft.scope(scope)?, link.to[0].expr());
-    let mut conditions = standing_alone(block, conditions);
     let count = format!(
         "SELECT count(*), count(key) FROM (SELECT {key} AS key {} WHERE {} LIMIT {FIRST_ROWS}) head WHERE {is_reference}",
         outer.from_clause(),
@@ -106,70 +105,4 @@ fn aggregates_only(block: Block<'_>, items: &[usize]) -> bool {
             .then(|| !columns.is_empty() && columns.iter().all(|it| items.contains(&it.item)))
     });
     !each.is_empty() && each.into_iter().all(|reads_only_them| reads_only_them)
-}
-
-/// The statement with one join made an outer join.
-struct Outer<'a> {
-    draft: Draft,
-    /// The items that may then lack a row.
-    optional: Vec<usize>,
-    /// What is left in `WHERE`.
-    conditions: Vec<&'a Expr>,
-    sql: String,
-}
-
-fn outer_join<'a>(subject: &Subject<'_>, block: Block<'a>, link: &Link<'a>) -> Option<Outer<'a>> {
-    let (scope, to) = (block.scope, link.to_item());
-    let Some(place) = link.join else { return out_of_comma_list(subject, block, link) };
-    let join = &scope.joins[place];
-    let (kind, mut optional, sql) = match join.right.contains(&to) {
-        true => (
-            JoinKind::Left,
-            Vec::from_iter(join.right.clone()),
-            format!("LEFT JOIN {}", scope.from[to].sql),
-        ),
-        false => (
-            JoinKind::Right,
-            Vec::from_iter(join.left.clone()),
-            format!("RIGHT JOIN {}", scope.from[link.from_item()].sql),
-        ),
-    };
-    let mut draft = subject.draft().join(scope, place, kind, None);
-    // A later join that goes on from those items would drop the same rows again.
-    let links = block.links();
-    for (later, join) in scope.joins.iter().enumerate().skip(place + 1) {
-        let goes_on =
-            links.iter().any(|it| it.join == Some(later) && optional.contains(&it.from_item()));
-        if goes_on && join.kind == JoinKind::Inner && join.left.contains(&to) {
-            draft = draft.join(scope, later, JoinKind::Left, None);
-            optional.extend(join.right.clone());
-        }
-    }
-    Some(Outer { draft, optional, conditions: block.conditions(), sql })
-}
-
-/// For `FROM flights f, planes p WHERE f.tailnum = p.tailnum`.
-fn out_of_comma_list<'a>(
-    subject: &Subject<'_>,
-    block: Block<'a>,
-    link: &Link<'a>,
-) -> Option<Outer<'a>> {
-    let (scope, to) = (block.scope, link.to_item());
-    let is_on_target =
-        |condition: &&Expr| block.columns_in(*condition).iter().any(|it| it.is_of(block, to));
-    let (on, conditions): (Vec<&Expr>, Vec<&Expr>) =
-        block.conditions().into_iter().partition(is_on_target);
-    if !scope.joins.is_empty() || on.len() != link.to.len() {
-        return None;
-    }
-    let others = scope
-        .from
-        .iter()
-        .enumerate()
-        .filter(|(item, _)| *item != to)
-        .map(|(_, it)| it.sql.as_str());
-    let sql = format!("LEFT JOIN {} ON {}", scope.from[to].sql, all_of(on));
-    let from = format!("{} {sql}", Vec::from_iter(others).join(" CROSS JOIN "));
-    let draft = subject.draft().from(scope, &from).filter(scope, &all_of(&conditions));
-    Some(Outer { draft, optional: vec![to], conditions, sql })
 }

@@ -21,7 +21,7 @@ mod time_reading;
 
 use super::probe::Check;
 use super::subject::Subject;
-use crate::sql::lexer::{TokenKind, tokens};
+use crate::sql::lexer::{Token, TokenKind, tokens};
 use crate::sql::parsed::Block;
 use crate::sql::{Script, Statement};
 
@@ -52,15 +52,24 @@ pub fn checks<'a>(subject: &'a Subject<'a>) -> Vec<Check<'a>> {
     checks
 }
 
-/// False for a statement that only lists or counts rows, or that shows no rows of its own. It then
-/// needs neither the parser nor the catalog.
+/// False for a statement that shows no rows of its own, or that only lists or counts the rows of one
+/// table by plain comparisons with numbers. It then costs the server nothing more.
 pub fn may_apply(script: &Script, statement: &Statement) -> bool {
-    const CLAUSES: &[&str] = &["WHERE", "HAVING", "JOIN", "ORDER", "CASE", "ZONE", "/"];
+    const RISKY: &[&str] = &["NOT", "NULL", "ALL", "ORDER", "/", "!"];
     let all = tokens(statement.sql());
-    let has_argument =
-        all.windows(3).any(|it| it[0].kind == TokenKind::Word && it[1].is("(") && !it[2].is("*"));
-    let has_spot = has_argument
-        || all.iter().any(|token| token.is_any(CLAUSES) || token.kind == TokenKind::String);
-    let is_about_time = script.time_zone.is_some() || all.iter().any(|token| token.is("ZONE"));
-    statement.reads_tables() && has_spot || statement.is_query() && is_about_time
+    let is_risky = |pair: &[Token<'_>]| match pair {
+        [first, second] if first.is("<") && second.is(">") => true,
+        [_, second] => {
+            second.is_any(RISKY) || matches!(second.kind, TokenKind::String | TokenKind::Parameter)
+        }
+        _ => false,
+    };
+    let is_call =
+        |it: &[Token<'_>]| it[0].kind == TokenKind::Word && it[1].is("(") && !it[2].is("*");
+    let reads_several = || statement.parsed().is_none_or(|parsed| parsed.from_items().count() > 1);
+    let has_spot =
+        || all.windows(2).any(is_risky) || all.windows(3).any(is_call) || reads_several();
+    let is_about_time =
+        script.time_zone.is_some() || all.iter().any(|token| token.is_any(&["ZONE", "timezone"]));
+    statement.reads_tables() && has_spot() || statement.is_query() && is_about_time
 }

@@ -72,6 +72,7 @@ fn excludes(block: Block<'_>, expr: &Expr) -> Option<Spot> {
         Expr::UnaryOp { op: UnaryOperator::Not, expr: negated } => match unnested(negated) {
             Expr::BinaryOp { left: tested, op: BinaryOperator::Eq, .. }
             | Expr::In { expr: tested, negated: false, target: InTarget::List(_), .. }
+            | Expr::AnyOp { left: tested, compare_op: BinaryOperator::Eq, .. }
             | Expr::Like { expr: tested, negated: false, .. }
             | Expr::ILike { expr: tested, negated: false, .. } => (vec![tested], or_null(tested)),
             _ => return None,

@@ -68,7 +68,7 @@ fn is_condition(expr: &Expr) -> bool {
     )
 }
 
-/// Whether an outer join adds the rows at the start of `link`, perhaps several for each row, and the
+/// Whether an outer join adds the rows at the start of `link`, and the
 /// statement shows no sign of knowing that there may be none.
 fn adds_children<'a>(block: Block<'a>, link: &Link<'a>) -> bool {
     let child = link.from_item();
@@ -81,7 +81,7 @@ fn adds_children<'a>(block: Block<'a>, link: &Link<'a>) -> bool {
         Expr::IsNull(tested) | Expr::IsNotNull(tested) => is_childs(tested),
         _ => call_of(expr, &["count"]).and_then(only_argument).is_some_and(is_childs),
     };
-    is_added && !block.is_keyed(child, &link.from) && !contains(&block.scope.select, minds_gaps)
+    is_added && !contains(&block.scope.select, minds_gaps)
 }
 
 fn of_rows<'a>(
@@ -100,9 +100,15 @@ fn of_rows<'a>(
     let mut rewrite = spot.rewrite(subject, block);
     rewrite.reading.sql = counting(&key.label());
     rewrite.evidence = witness(block, &key.expr(), &format!("{} IS NULL", operand(&key.expr())));
+    // A group that is one row of the other table has nothing else to count.
+    let groups = block.columns_in(&block.group_keys());
+    if !groups.is_empty() && block.is_keyed(link.to_item(), &groups) {
+        return Some(rewrite.check(subject));
+    }
     // Over a lookup, `count(*)` rightly counts the rows that look something up.
     match reference::of(block, link) {
         Reference::No => None,
+        Reference::Declared(_) if block.is_keyed(link.from_item(), &link.from) => None,
         Reference::Declared(_) => Some(rewrite.check(subject)),
         Reference::If(condition) => {
             let sql = block.scope.ctes.wrap(&format!("SELECT 1 WHERE {condition}"));

@@ -22,8 +22,8 @@ pub async fn checks<'a>(context: Context<'_>, statement: &Statement) -> Vec<Chec
         return vec![Check::Caution(Caution::RowSecurity(None))];
     }
     let facts = Lookup::of([statement]).run(context).await.unwrap_or_default();
-    let is_one_table =
-        |name: &str| facts.tables.iter().any(|it| it.sql_name == name && !it.has_children);
+    let has_few_locks =
+        |name: &str| facts.tables.iter().any(|it| it.sql_name == name && !it.has_many_children());
     found.sort_by_key(|it| (it.table.clone(), !it.is_direct));
     found.dedup_by(|one, other| one.table == other.table);
     let checks = found.into_iter().filter_map(|found| {
@@ -36,7 +36,7 @@ pub async fn checks<'a>(context: Context<'_>, statement: &Statement) -> Vec<Chec
         let caution = |restricted| Check::Caution(Caution::RowSecurity(Some(restricted)));
         let uncounted = caution(restricted.clone());
         // Under a view the policy is its owner's, and counting every partition would lock them all.
-        if !found.is_direct || !is_one_table(&restricted.table) {
+        if !found.is_direct || !has_few_locks(&restricted.table) {
             return Some(uncounted);
         }
         let sql = format!("SELECT count(*) FROM {}", restricted.table);

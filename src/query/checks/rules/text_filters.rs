@@ -16,7 +16,11 @@ use crate::sql::parsed::Block;
 const SAMPLE_TIME: Duration = Duration::from_millis(100);
 
 pub fn checks<'a>(subject: &'a Subject<'a>, block: Block<'a>) -> Vec<Check<'a>> {
-    Filter::all(subject, block).iter().filter_map(first_look).map(Check::from).collect()
+    let check = |filter: &Filter<'a>| match filter.column.spares_partitions() {
+        true => Some(Check::unchecked(Code::OtherSpellings, Reason::Locks)),
+        false => first_look(filter).map(Check::from),
+    };
+    Filter::all(subject, block).iter().filter_map(check).collect()
 }
 
 fn first_look<'a>(filter: &Filter<'a>) -> Option<Probe<'a>> {

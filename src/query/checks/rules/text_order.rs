@@ -5,7 +5,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use sqlparser::ast::{BinaryOperator, Expr, OrderByExpr, OrderBySort};
+use sqlparser::ast::{BinaryOperator, Expr, Function, OrderByExpr, OrderBySort, WindowType};
 
 use crate::query::caution::{Code, Reading, Sense};
 use crate::query::checks::probe::{Check, Probe, counts};
@@ -13,7 +13,8 @@ use crate::query::checks::rewrite::{Evidence, Rewrite};
 use crate::query::checks::subject::Subject;
 use crate::sql::parsed::{Block, Class, Draft};
 use crate::sql::syntax::{
-    all_of, call_of, contains, is_aggregate, is_window, only_argument, operand, with_argument,
+    all_of, call_of, contains, is_aggregate, is_window, only_argument, operand, verbatim_key,
+    with_argument,
 };
 
 /// A number, perhaps with the sign of a currency or of percent. Both regex engines read it alike.
@@ -32,6 +33,7 @@ struct Ordering {
 pub fn checks<'a>(subject: &'a Subject<'a>, block: Block<'a>) -> Vec<Check<'a>> {
     let mut orderings = block
         .find(|expr| extreme(subject, block, expr).or_else(|| comparison(subject, block, expr)));
+    orderings.extend(block.find(|expr| window_key(subject, block, expr)));
     // Without a limit, the same rows come in any order.
     let keys = block.scope.order_by.iter().enumerate().filter(|_| block.scope.is_limited);
     orderings.extend(keys.filter_map(|(place, key)| sort_key(subject, block, place, key)));
@@ -100,18 +102,45 @@ fn sort_key(
     place: usize,
     key: &OrderByExpr,
 ) -> Option<Ordering> {
-    let text = Some(block.sort_key(&key.expr)).filter(|it| is_text(block, it))?;
+    let text = block.sort_key(&key.expr);
+    by_number(block, text, key, |keys| subject.draft().sort_key(block.scope, place, keys))
+}
+
+/// For `row_number() OVER (ORDER BY weight)`.
+fn window_key(subject: &Subject<'_>, block: Block<'_>, expr: &Expr) -> Option<Ordering> {
+    let Expr::Function(call) = expr else { return None };
+    let Some(WindowType::WindowSpec(window)) = &call.over else { return None };
+    let place = window.order_by.iter().position(|key| is_text(block, &key.expr))?;
+    let key = &window.order_by[place];
+    by_number(block, key.expr.clone(), key, |keys| {
+        let mut window = window.clone();
+        window.order_by[place] = verbatim_key(keys);
+        let other = Function { over: Some(WindowType::WindowSpec(window)), ..call.clone() };
+        subject.draft().replace(block.scope, expr, &other.to_string())
+    })
+}
+
+/// `draft` puts some keys in the place of `key`, which sorts by `text`.
+fn by_number(
+    block: Block<'_>,
+    text: Expr,
+    key: &OrderByExpr,
+    draft: impl FnOnce(&str) -> Draft,
+) -> Option<Ordering> {
+    if !is_text(block, &text) {
+        return None;
+    }
     let options = key.options.clone();
+    let is_descending = options.sort == Some(OrderBySort::Desc);
+    let direction = |is_descending: bool| if is_descending { "DESC" } else { "ASC" };
     // NULLs stay where they were, and what is no number goes last.
-    let nulls_come_first = options.nulls_first.unwrap_or(options.sort == Some(OrderBySort::Desc));
-    let direction = if options.sort == Some(OrderBySort::Desc) { "DESC" } else { "ASC" };
-    let keys = format!(
-        "{} IS NULL {}, {} {direction} NULLS LAST",
+    let draft = draft(&format!(
+        "{} IS NULL {}, {} {} NULLS LAST",
         operand(&text),
-        if nulls_come_first { "DESC" } else { "ASC" },
-        as_number(&text)
-    );
-    let draft = subject.draft().sort_key(block.scope, place, &keys);
+        direction(options.nulls_first.unwrap_or(is_descending)),
+        as_number(&text),
+        direction(is_descending),
+    ));
     Some(Ordering {
         text,
         draft,
@@ -132,7 +161,9 @@ fn check<'a>(
         true => (block.scope.from_clause(), Vec::new()),
         false => (format!("FROM {}", column.from_item().sql), block.own_conditions(column.item)),
     };
-    let others = own.into_iter().filter(|condition| !contains(*condition, |it| *it == text));
+    let others = own
+        .into_iter()
+        .filter(|condition| column.spares_partitions() || !contains(*condition, |it| *it == text));
     let sql = format!(
         "SELECT count(*), count(number), count(*) FILTER (WHERE value ~ '^[-+]?[0-9.]+$'), \
            (array_agg(number ORDER BY value) FILTER (WHERE number IS NOT NULL) \

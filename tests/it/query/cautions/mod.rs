@@ -1,8 +1,11 @@
 //! Results that are wrong and say so, and their corrected twins, which say nothing.
 
+mod cases;
 mod fan_out;
+mod limits;
+mod readings;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::query;
 use crate::connections::cluster::Cluster;
@@ -11,10 +14,26 @@ use crate::support::{Ran, Workspace, eventually};
 const VARIABLES: &[&str] =
     &["-v", "least=1", "-v", "paid=paid", "-v", "statuses={Open}", "-v", "day=2026-01-31"];
 
+/// No check then depends on how busy the machine is.
+const THOROUGH: &[&str] = &["--checks", "all"];
+
 fn store() -> Workspace {
     let space = Workspace::new();
     space.sql().execute(include_str!("store.sql"));
     space
+}
+
+fn shop() -> Workspace {
+    let space = Workspace::new();
+    space.sql().execute(include_str!("shop.sql"));
+    space
+}
+
+/// The lines that checks have added to a receipt.
+fn findings(receipt: &str) -> Vec<String> {
+    let is_theirs =
+        |line: &&str| ["caution ", "unchecked: ", "note: "].iter().any(|it| line.starts_with(it));
+    receipt.lines().filter(is_theirs).map(str::to_owned).collect()
 }
 
 fn codes(result: &Value) -> Vec<&str> {
@@ -22,7 +41,7 @@ fn codes(result: &Value) -> Vec<&str> {
     cautions.map(|caution| caution["code"].as_str().unwrap()).collect()
 }
 
-/// On a busy machine a probe may run out of time, and then it is silent.
+/// On a busy machine a probe may run out of time, and then its code goes unchecked.
 #[track_caller]
 pub fn cautioned(space: &Workspace, sql: &str, flags: &[&str], text: &str) -> Ran {
     let mut ran = None;
@@ -36,14 +55,15 @@ pub fn cautioned(space: &Workspace, sql: &str, flags: &[&str], text: &str) -> Ra
 #[test]
 fn each_trap_gets_its_caution_and_its_twin_none_with_keys_and_without() {
     let space = store();
-    let flags = [VARIABLES, &["--json"]].concat();
+    let flags = [VARIABLES, THOROUGH, &["--json"]].concat();
     for keys in ["SELECT", include_str!("keys.sql")] {
         space.sql().execute(keys);
         for case in include_str!("traps.txt").split("\n\n").skip(1) {
             let [code, trap, twin] = Vec::from_iter(case.lines())[..] else { panic!("{case}") };
-            let trapped = cautioned(&space, trap, &flags, "\"code\"").json();
+            let trapped = query(&space, trap, &flags).ok().json();
             assert_eq!(codes(&trapped), [code], "{trap}");
-            assert!(codes(&query(&space, twin, &flags).ok().json()).is_empty(), "{twin}");
+            let clean = query(&space, twin, &flags).ok().json();
+            assert!(codes(&clean).is_empty() && clean["unchecked"] == json!([]), "{twin}: {clean}");
         }
     }
 }
@@ -122,13 +142,15 @@ fn row_security_is_told_by_query_schema_and_doctor() {
 }
 
 #[test]
-fn a_probe_never_repeats_a_volatile_function_and_its_failure_is_silent() {
+fn a_probe_never_repeats_a_volatile_function_and_its_failure_fails_nothing() {
     let space = store();
     space.sql().execute(
         "CREATE FUNCTION noisy(n int) RETURNS int VOLATILE LANGUAGE plpgsql AS 'BEGIN RETURN n; END'",
     );
     let fan_out = "SELECT sum(total) FROM orders JOIN line USING (order_id) WHERE";
     cautioned(&space, &format!("{fan_out} abs(quantity) > 0"), &[], "fan_out");
+    query(&space, &format!("{fan_out} noisy(quantity) > 0"), &[])
+        .says("unchecked: fan_out (the query is volatile");
     for sql in [
         &format!("{fan_out} noisy(quantity) > 0"),
         // Only a probe would reach the row that divides by zero.
