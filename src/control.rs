@@ -2,7 +2,7 @@
 
 use std::future::pending;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use humantime::format_duration;
@@ -19,25 +19,46 @@ const RUNAWAY: &str = "the query may still be running: the server did not confir
 ///
 /// By default a call fails when the server sends nothing for 60 seconds, so that an export which
 /// makes progress is never stopped. Clones share the cancellation.
+///
+/// It also fails, with [`ErrorCode::Busy`], when its locks stall other sessions of the server.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Call {
+    /// When the whole call began, and when `total` began to count.
+    created: Instant,
     started: Instant,
     total: Option<Duration>,
     stall: Option<Duration>,
     cancellation: CancellationToken,
+    /// The error to end with, where the cancellation was ours.
+    stopped_by: Arc<OnceLock<Error>>,
+    give_way: GiveWay,
     progress: Arc<Mutex<String>>,
     /// Whether a server was asked to stop a query and did not confirm it.
     has_runaway: Arc<AtomicBool>,
 }
 
+/// When work stops because another session waits for its locks.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub enum GiveWay {
+    /// For work that the user did not write. Only the one transaction stops.
+    ToFirstWaiter,
+    /// For what the user asked for: once a second session queues behind the first, the application
+    /// is stalled. All that shares the [`Call::for_request`] stops.
+    ToQueue,
+    Never,
+}
+
 impl Default for Call {
     fn default() -> Self {
         Self {
+            created: Instant::now(),
             started: Instant::now(),
             total: None,
             stall: Some(DEFAULT_STALL),
             cancellation: CancellationToken::new(),
+            stopped_by: Arc::default(),
+            give_way: GiveWay::ToFirstWaiter,
             progress: Arc::default(),
             has_runaway: Arc::default(),
         }
@@ -59,6 +80,50 @@ impl Call {
     /// Stops the call, on the server too. It then fails with [`ErrorCode::Interrupted`].
     pub fn cancel(&self) {
         self.cancellation.cancel();
+    }
+
+    /// Carries on when other sessions queue for its locks, as they do behind a migration.
+    pub fn holding_locks(self) -> Self {
+        Self { give_way: GiveWay::Never, ..self }
+    }
+
+    /// For the user's own statements, and the writing of their rows.
+    pub(crate) fn for_request(&self) -> Self {
+        match self.give_way {
+            GiveWay::ToFirstWaiter => Self { give_way: GiveWay::ToQueue, ..self.child() },
+            GiveWay::ToQueue | GiveWay::Never => self.clone(),
+        }
+    }
+
+    /// What a transaction runs under, and so what stops when it gives way.
+    pub(crate) fn for_transaction(&self) -> Self {
+        match self.give_way {
+            GiveWay::ToFirstWaiter => self.child(),
+            GiveWay::ToQueue | GiveWay::Never => self.clone(),
+        }
+    }
+
+    /// Ends with this one, and can be stopped without it.
+    fn child(&self) -> Self {
+        Self {
+            cancellation: self.cancellation.child_token(),
+            stopped_by: Arc::default(),
+            ..self.clone()
+        }
+    }
+
+    pub(crate) fn give_way(&self) -> GiveWay {
+        self.give_way
+    }
+
+    /// As [`Call::cancel`], with `error` to end on.
+    pub(crate) fn stop(&self, error: Error) {
+        self.stopped_by.get_or_init(|| error);
+        self.cancel();
+    }
+
+    pub(crate) fn age(&self) -> Duration {
+        self.created.elapsed()
     }
 
     pub(crate) fn cancelled_by(self, cancellation: CancellationToken) -> Self {
@@ -83,7 +148,9 @@ impl Call {
     /// For work that blocks, to ask between its steps.
     pub(crate) fn check(&self) -> Result<()> {
         match self.total {
-            _ if self.cancellation.is_cancelled() => Err(interrupted()),
+            _ if self.cancellation.is_cancelled() => {
+                Err(self.stopped_by.get().cloned().unwrap_or_else(interrupted))
+            }
             Some(total) if self.started.elapsed() >= total => {
                 Err(expired(format!("the call did not finish within {}", format_duration(total))))
             }
@@ -110,10 +177,22 @@ impl Call {
         tokio::select! {
             biased;
             result = self.bound(work) => result,
-            limit = after(self.stall) => {
-                Err(expired(format!("the server sent no row for {}", format_duration(limit))))
-            }
+            limit = after(self.stall) => Err(stalled(limit)),
         }
+    }
+
+    /// How much longer one wait for the server may last, after `waited`.
+    pub(crate) fn stall_left(&self, waited: Duration) -> Result<Duration> {
+        let limit = self.stall.unwrap_or(Duration::MAX);
+        limit.checked_sub(waited).ok_or_else(|| stalled(limit))
+    }
+
+    pub(crate) async fn sleep(&self, time: Duration) -> Result<()> {
+        self.bound(async {
+            tokio::time::sleep(time).await;
+            Ok(())
+        })
+        .await
     }
 
     pub(crate) fn note_runaway(&self) {
@@ -127,7 +206,7 @@ impl Call {
             ErrorCode::Interrupted => Error::new(ErrorCode::Interrupted, "interrupted")
                 .with_detail(RUNAWAY)
                 .with_hint("connect to the server itself, or give the login a statement_timeout"),
-            ErrorCode::Timeout => error.with_detail(RUNAWAY),
+            ErrorCode::Timeout | ErrorCode::Busy => error.with_detail(RUNAWAY),
             _ => error,
         }
     }
@@ -157,6 +236,10 @@ pub async fn blocking<T: Send + 'static>(
 
 pub fn interrupted() -> Error {
     Error::new(ErrorCode::Interrupted, "interrupted; the query was cancelled")
+}
+
+fn stalled(limit: Duration) -> Error {
+    expired(format!("the server sent no row for {}", format_duration(limit)))
 }
 
 fn expired(message: String) -> Error {

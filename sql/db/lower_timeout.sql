@@ -1,3 +1,3 @@
--- Backs up the client's deadline. A stricter limit of the administrator's stays.
-SELECT pg_catalog.set_config('statement_timeout', '{ms}', true)
-WHERE pg_catalog.current_setting('statement_timeout')::interval NOT BETWEEN '1 ms' AND '{ms} ms';
+-- A stricter limit, such as the administrator's, stays.
+SELECT pg_catalog.set_config('{name}', '{ms}', true)
+WHERE pg_catalog.current_setting('{name}')::interval NOT BETWEEN '1 ms' AND '{ms} ms';

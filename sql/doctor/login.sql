@@ -15,9 +15,14 @@ WITH mine AS (
 )
 SELECT pg_catalog.json_build_object(
     'user', session_user,
+    'sql_user', pg_catalog.quote_ident(session_user),
     'sql_database', pg_catalog.quote_ident(current_database()),
     'encoding', current_setting('server_encoding'),
     'standby', pg_is_in_recovery(),
+    -- As the login starts, before this transaction lowered any of them.
+    'limits', (SELECT pg_catalog.json_object_agg(name, reset_val::int8) FROM pg_settings
+               WHERE name IN ('temp_file_limit', 'statement_timeout', 'idle_in_transaction_session_timeout')),
+    'sees_other_sessions', pg_has_role('pg_read_all_stats', 'USAGE'),
     'superuser', (SELECT yes FROM is_super),
     'creates_roles', EXISTS (SELECT FROM mine WHERE rolcreaterole),
     'creates_databases', EXISTS (SELECT FROM mine WHERE rolcreatedb),

@@ -40,7 +40,7 @@ impl Corpus {
 
     /// A reader, and `path` as the corpus spells it.
     async fn open_at(&self, path: &str, call: &Call) -> Result<(Reader, CorpusPath)> {
-        let reader = self.reader(call);
+        let reader = self.reader(&call.for_request());
         let path = reader.path(path).await?;
         Ok((reader, path))
     }

@@ -169,7 +169,7 @@ impl Query {
         }
         let run = Run {
             script,
-            context: Context { database, call, settings: &script.settings },
+            context: Context { database, call, settings: &script.preamble.settings },
             target: &target,
             output: &self.output,
             files: &self.files,

@@ -49,6 +49,11 @@ pub async fn migrate(context: Context<'_>) -> Result<Migrated> {
                 "log in to the primary as a role that may create a schema, or that owns ctxd",
             );
         }
+        if error.sqlstate() == Some(SqlState::LOCK_NOT_AVAILABLE.code()) {
+            return error.with_code(ErrorCode::Busy).with_hint(
+                "another session uses the ctxd tables, so nothing was changed; try again when it has ended",
+            );
+        }
         error
     })?;
     let mut unindexed_files = 0;
@@ -89,6 +94,9 @@ async fn apply_migrations(database: &Database) -> Result<usize> {
     let transaction = connection.begin_writing().await?;
     transaction.batch_execute(sql!("prepare_migration")).await?;
     let found = supported(transaction.query_typed_one(sql!("version"), &[]).await?.try_get(0)?)?;
+    if (1..VERSION).contains(&found) {
+        transaction.batch_execute(sql!("lock_for_migration")).await?;
+    }
     for (version, migration) in (1i32..).zip(MIGRATIONS).skip(found) {
         // One by one, since Citus cannot pass a script's changes on to its workers.
         for statement in tokens(migration).split_inclusive(|token| token.is(";")) {

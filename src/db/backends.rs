@@ -28,6 +28,7 @@ pub struct Entry {
     built_in: bool,
     default: bool,
     has_password_command: bool,
+    ssh: Option<String>,
     notes: Option<String>,
     no_values: bool,
     problem: Option<String>,
@@ -43,6 +44,7 @@ impl Entry {
             built_in: false,
             default: config.default_name() == name,
             has_password_command: backend.password_command.is_some(),
+            ssh: backend.ssh.clone(),
             notes: backend.notes.as_ref().map(|path| path.display().to_string()),
             no_values: backend.no_values,
             problem: settings.err().map(|error| error.to_string()),
@@ -53,14 +55,15 @@ impl Entry {
 impl fmt::Display for Entry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}{}", one_line(&self.name), if self.default { " (default)" } else { "" })?;
-        let parts = [&self.description, &self.connection, &self.notes, &self.problem];
+        let ssh = self.ssh.as_ref().map(|destination| format!("through ssh {destination}"));
+        let parts = [&self.description, &self.connection, &ssh, &self.notes, &self.problem];
         parts.into_iter().flatten().try_for_each(|part| write!(f, " · {}", one_line(part)))
     }
 }
 
 impl Backend {
     pub(super) fn settings(&self) -> Result<Settings> {
-        Settings::saved(&self.url, self.password_command.as_deref())
+        Settings::saved(&self.url, self.password_command.as_deref(), self.ssh.as_deref())
     }
 }
 
@@ -119,6 +122,7 @@ pub fn list() -> Result<Vec<Entry>> {
         built_in: true,
         default: config.default_name() == name,
         has_password_command: false,
+        ssh: None,
         notes: None,
         no_values: false,
         problem: None,

@@ -13,8 +13,8 @@ use crate::error::{Error, ErrorCode, IoContext, Result};
 use crate::home::Home;
 use crate::text::shell_word;
 
-/// Version 2 added `notes` and `no_values`.
-const VERSION: u32 = 2;
+/// Version 2 added `notes` and `no_values`, and version 3 `ssh`.
+const VERSION: u32 = 3;
 
 #[derive(Default, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
@@ -34,6 +34,8 @@ pub struct Backend {
     pub url: String,
     pub description: Option<String>,
     pub password_command: Option<String>,
+    /// The machine to connect through.
+    pub ssh: Option<String>,
     /// The team's notes on this database.
     pub notes: Option<PathBuf>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -86,7 +88,7 @@ impl Config {
             return Err(Error::new(ErrorCode::NewerFormat, message).with_hint("upgrade ctxd-skill"));
         }
         toml::from_str(&text).map_err(invalid(
-            "the file takes version, default and [backends.NAME], each with url, description, password_command and notes in quotes, and no_values = true",
+            "the file takes version, default and [backends.NAME], each with url, description, password_command, ssh and notes in quotes, and no_values = true",
         ))
     }
 

@@ -21,6 +21,6 @@ impl<'a> Context<'a> {
 
     /// Sends `selects` together, under further `settings`.
     pub async fn ask(&self, settings: &str, selects: &[Select<'_>]) -> Result<Results> {
-        Results::of(self.database, self.call, &[self.settings, settings].concat(), selects).await
+        Results::of(self.database, self.call, [self.settings, settings].concat(), selects).await
     }
 }

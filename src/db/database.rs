@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -13,6 +14,7 @@ use tokio::task::JoinHandle;
 use super::connect::{Connection, connect};
 use super::local::{LocalServer, Role};
 use super::settings::Settings;
+use super::watcher::Watchers;
 use crate::error::{Error, ErrorCode, Result};
 use crate::hint::ChosenBy;
 
@@ -32,6 +34,8 @@ pub struct Database {
     pool: managed::Pool<Connector>,
     identity: Arc<Identity>,
     closer: Arc<Mutex<Option<JoinHandle<()>>>>,
+    pub(super) watchers: Arc<Watchers>,
+    has_met_standby: Arc<AtomicBool>,
 }
 
 struct Identity {
@@ -84,6 +88,8 @@ impl Database {
             pool: pool.expect("a pool without timeouts always builds"),
             identity: Arc::new(identity),
             closer: Arc::default(),
+            watchers: Arc::default(),
+            has_met_standby: Arc::default(),
         }
     }
 
@@ -125,6 +131,15 @@ impl Database {
 
     pub(crate) fn is_local(&self) -> bool {
         matches!(self.pool.manager(), Connector::Local { .. })
+    }
+
+    /// Whether any of its transactions so far ran on a standby.
+    pub(super) fn has_met_standby(&self) -> bool {
+        self.has_met_standby.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn note_standby(&self) {
+        self.has_met_standby.store(true, Ordering::Relaxed);
     }
 
     /// A setting that names a file by its path from the working directory.

@@ -8,10 +8,17 @@ mod context;
 mod database;
 mod link;
 pub(crate) mod local;
+mod lock_queue;
+mod lock_wait;
 pub(crate) mod read;
+mod row;
+mod selects;
 mod server_error;
 mod session;
 pub(crate) mod settings;
+mod standby;
+mod wait_graph;
+mod watcher;
 pub(crate) mod wire;
 
 pub(crate) use choice::Access;
@@ -20,5 +27,8 @@ pub(crate) use context::Context;
 pub use database::Database;
 #[cfg(feature = "bench")]
 pub(crate) use database::Pooled;
+pub(crate) use lock_queue::{LockQueue, is_lock_timeout};
+pub(crate) use lock_wait::LockWait;
 pub(crate) use server_error::ServerError;
-pub(crate) use session::{Session, lower_timeout};
+pub(crate) use session::{Session, lower_setting};
+pub(crate) use standby::{Lag, StaleStandby};

@@ -1,61 +1,62 @@
-//! Our own queries: any number in one round trip and one read-only transaction, each failing alone.
+//! The results of our own queries. One that finds a table locked waits for it and runs again.
 
-use std::sync::Arc;
-
-use bytes::Bytes;
 use serde::de::DeserializeOwned;
-use tokio_postgres::types::{FromSql, Json, Type};
+use tokio_postgres::types::Json;
 
+use super::Database;
+use super::lock_queue::{LockQueue, is_lock_timeout};
+pub use super::row::Row;
+pub use super::selects::Select;
+use super::selects::{Selects, encode};
 pub use super::wire::Parameter;
-use super::wire::{Batch, Field, Reply};
-use super::{Database, Session};
+use super::wire::{Batch, Pipeline};
 use crate::control::Call;
-use crate::error::{Error, ErrorCode, Result};
-
-/// The planner overrates catalog queries, and would compile them for longer than they run.
-const NO_JIT: &str = "SET LOCAL jit = off;";
-
-pub type Select<'a> = (&'a str, &'a [Parameter<'a>]);
+use crate::error::{ErrorCode, Result};
 
 /// The results of some queries, in turn. Dropped before the last row, it closes its connection.
+///
+/// A query fails with SQLSTATE 55P03 once it has waited as long as `lock_timeout` allows, and with
+/// [`ErrorCode::Busy`] if it gave way. The next one still runs.
 pub struct Results {
-    /// `None` once the server has nothing more to say.
-    session: Option<Session>,
-    /// Counts the current query too.
-    unread: usize,
-    fields: Arc<[Field]>,
+    database: Database,
+    call: Call,
+    settings: String,
+    texts: Vec<String>,
+    queries: Vec<Pipeline>,
+    current: usize,
+    /// `None` if the queries that are left must be sent again.
+    selects: Option<Selects>,
     batch: Batch,
 }
 
 impl Results {
     /// `settings` are `SET LOCAL` statements, each with its semicolon.
-    pub async fn of(
+    pub(super) async fn of(
         database: &Database,
         call: &Call,
-        settings: &str,
+        settings: String,
         selects: &[Select<'_>],
     ) -> Result<Self> {
-        let mut session = Session::connect(database, call).await?;
-        let mut pipeline = session.opening(None, &format!("{NO_JIT}{settings}SAVEPOINT s"));
-        for (sql, parameters) in selects {
-            // This undoes an earlier failure, and itself fails unless the transaction has begun.
-            pipeline = pipeline.command("ROLLBACK TO s").select(sql, parameters).sync();
-        }
-        session.send(pipeline)?;
-        session.queue_rollback()?;
-        if let Err(error) = session.begun().await {
-            session.close().await;
-            return Err(error);
-        }
-        let (fields, batch) = Default::default();
-        Ok(Self { session: Some(session), unread: selects.len(), fields, batch })
+        let queries = Vec::from_iter(selects.iter().copied().map(encode));
+        Ok(Self {
+            selects: Some(Selects::send(database, call, &settings, &queries).await?),
+            database: database.clone(),
+            call: call.clone(),
+            settings,
+            texts: selects.iter().map(|&(sql, _)| sql.to_owned()).collect(),
+            queries,
+            current: 0,
+            batch: Batch::default(),
+        })
     }
 
     /// The current query's next row. After `None` or an error, the next query is the current one.
     pub async fn next(&mut self) -> Result<Option<Row>> {
         loop {
-            if let Some(cells) = self.batch.pop_row()? {
-                return Ok(Some(Row { fields: Arc::clone(&self.fields), cells }));
+            if let Some(selects) = &self.selects
+                && let Some(row) = selects.pop_row(&mut self.batch)?
+            {
+                return Ok(Some(row));
             }
             let Some(batch) = self.batch().await? else { return Ok(None) };
             self.batch = batch;
@@ -64,30 +65,46 @@ impl Results {
 
     /// As [`Results::next`], for a caller that reads many rows in place.
     pub async fn batch(&mut self) -> Result<Option<Batch>> {
+        if self.current == self.queries.len() {
+            return Ok(None);
+        }
+        let batch = self.batch_of_current().await;
+        if !matches!(batch, Ok(Some(_))) {
+            self.current += 1;
+        }
+        batch
+    }
+
+    async fn batch_of_current(&mut self) -> Result<Option<Batch>> {
+        let Self { database, call, settings, current, .. } = self;
+        let mut queue = LockQueue::default();
         loop {
-            let Some(session) = &mut self.session else {
-                return if self.unread == 0 { Ok(None) } else { Err(abandoned()) };
+            let selects = match &mut self.selects {
+                Some(selects) => selects,
+                none => none.insert(
+                    Box::pin(Selects::send(database, call, settings, &self.queries[*current..]))
+                        .await?,
+                ),
             };
-            let (ended, is_usable) = match session.reply().await {
-                Ok(Some(Reply::Fields(fields))) => {
-                    self.fields = fields.into();
-                    continue;
+            match selects.batch().await {
+                Err(refusal) if is_lock_timeout(&refusal) && !selects.has_run() => {
+                    selects.close().await;
+                    self.selects = None;
+                    let waited =
+                        queue.wait(database, call, settings, &self.texts[*current], refusal);
+                    if let Err(error) = waited.await {
+                        return Err(queue
+                            .finish()
+                            .iter()
+                            .fold(error, |error, wait| wait.explain(error)));
+                    }
                 }
-                Ok(Some(Reply::Rows(batch))) => return Ok(Some(batch)),
-                Ok(Some(Reply::Failed(error))) => {
-                    (Err(session.own_failure(&error)), session.reach_sync().await.is_ok())
+                Err(error) if error.code() == ErrorCode::Busy => {
+                    self.selects = None;
+                    return Err(error);
                 }
-                Ok(Some(_)) => continue,
-                Ok(None) => (Ok(None), true),
-                Err(error) => (Err(error), false),
-            };
-            self.unread -= 1;
-            if let Some(session) = self.session.take_if(|_| self.unread == 0 || !is_usable) {
-                let call = session.call().clone();
-                session.close().await;
-                return ended.map_err(|error| call.warn_of_runaway(error));
+                batch => return batch,
             }
-            return ended;
         }
     }
 
@@ -107,32 +124,5 @@ impl Results {
             values.push(row.at::<Json<T>>(0)?.0);
         }
         Ok(values)
-    }
-}
-
-fn abandoned() -> Error {
-    Error::new(ErrorCode::ConnectionLost, "the connection was given up before this query")
-}
-
-pub struct Row {
-    fields: Arc<[Field]>,
-    cells: Vec<Option<Bytes>>,
-}
-
-impl Row {
-    pub fn get<'a, T: FromSql<'a>>(&'a self, name: &str) -> Result<T> {
-        self.at(self.fields.iter().position(|field| field.name == name).unwrap_or(usize::MAX))
-    }
-
-    pub fn at<'a, T: FromSql<'a>>(&'a self, at: usize) -> Result<T> {
-        let unexpected = |what: String| {
-            Error::new(ErrorCode::Failed, format!("cannot read the server's answer: {what}"))
-        };
-        let (field, cell) = (self.fields.get(at).zip(self.cells.get(at)))
-            .ok_or_else(|| unexpected("a column is missing".into()))?;
-        let kind = Type::from_oid(field.type_oid).filter(T::accepts);
-        let kind = kind.ok_or_else(|| unexpected(format!("{} has another type", field.name)))?;
-        T::from_sql_nullable(&kind, cell.as_deref())
-            .map_err(|cause| unexpected(format!("{}: {cause}", field.name)))
     }
 }

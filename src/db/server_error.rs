@@ -53,6 +53,10 @@ impl ServerError {
         let error = excerpt.into_iter().chain(detail).fold(error, Error::with_detail);
         match &self.hint {
             Some(hint) => error.with_hint(hint.as_str()),
+            // PgBouncer gives all its errors one SQLSTATE.
+            None if lost && self.message.contains("statement pooling") => error.with_hint(
+                "PgBouncer's pool_mode is statement, and every read needs a transaction; use a pool in transaction or session mode",
+            ),
             None if lost => error.with_hint(RETRY),
             None => error,
         }

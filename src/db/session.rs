@@ -1,35 +1,44 @@
 //! A conversation with the server that ends when its call does. Every read goes through one.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::time::timeout;
+use tokio_postgres::error::SqlState;
 
-use super::wire::{Pipeline, Reply, Wire};
+use super::lock_wait::LockWait;
+use super::watcher::{TransactionId, Watched};
+use super::wire::{Batch, Pipeline, Reply, Wire};
 use super::{Connection, Database, ServerError};
-use crate::control::Call;
+use crate::control::{Call, GiveWay};
 use crate::error::{Error, Result};
 
 const BEGIN: &str = include_str!("../../sql/db/begin.sql");
 const SETTINGS: &str = include_str!("../../sql/db/settings.sql");
 const WATCH_CLIENT: &str = include_str!("../../sql/db/watch_client.sql");
 const LOWER_TIMEOUT: &str = include_str!("../../sql/db/lower_timeout.sql");
+const LIMIT_TEMP_FILES: &str = include_str!("../../sql/db/limit_temp_files.sql");
+const IDENTIFY: &str = include_str!("../../sql/db/identify.sql");
 
 /// Lets the client's own deadline, with its better message, come first.
 const SERVER_TIMEOUT_MARGIN: Duration = Duration::from_secs(1);
 /// How long a server gets to confirm a cancellation before the connection is dropped.
 const CLOSE_WAIT: Duration = Duration::from_secs(2);
-/// A cancellation stops one statement, and more may be queued behind it.
+/// A cancellation that arrives between two statements stops neither.
 const CANCEL_AGAIN: Duration = Duration::from_millis(100);
 
-/// A statement that has the server stop each later one of its transaction after `limit`, or sooner.
-pub fn lower_timeout(limit: Duration) -> String {
-    LOWER_TIMEOUT.replace("{ms}", &limit.as_millis().clamp(1, i32::MAX as u128).to_string())
+/// A statement that lowers the timeout `name` to `limit` for the rest of its transaction.
+pub fn lower_setting(name: &str, limit: Duration) -> String {
+    let ms = limit.as_millis().clamp(1, i32::MAX as u128);
+    LOWER_TIMEOUT.replace("{name}", name).replace("{ms}", &ms.to_string())
 }
 
 /// Dropped without [`Session::close`], it closes its connection.
 pub struct Session {
     wire: Wire,
+    database: Database,
     call: Call,
+    watched: Option<Arc<Watched>>,
     /// How many [`Reply::Ready`] the server still owes.
     owed: usize,
     in_transaction: bool,
@@ -46,7 +55,9 @@ impl Session {
         let wire = Wire::borrow(connection)?;
         Ok(Self {
             wire,
-            call: call.clone(),
+            database: database.clone(),
+            call: call.for_transaction(),
+            watched: None,
             owed: 0,
             in_transaction: false,
             failed: false,
@@ -63,22 +74,63 @@ impl Session {
     }
 
     /// The opening of a read-only transaction, whose answer [`Session::begun`] reads.
-    /// `begin` replaces the usual `BEGIN`.
+    /// `begin` replaces the usual `BEGIN`. It ends with the savepoint `s`, under which a statement
+    /// fails rather than wait for a lock, until [`Pipeline::restore_lock_timeout`].
     ///
     /// A pipeline must hold only one transaction: Supabase's pooler drops the replies that follow
     /// the end of the first.
     pub fn opening(&self, begin: Option<&str>, settings: &str) -> Pipeline {
         let limit = self.call.timeout().map(|limit| limit.saturating_add(SERVER_TIMEOUT_MARGIN));
-        let lower_timeout = limit.map(lower_timeout).unwrap_or_default();
-        // Apart, since Citus repeats on its workers the whole of a script that holds a SET.
+        let timeout =
+            limit.map_or(String::new(), |limit| lower_setting("statement_timeout", limit));
+        // Citus repeats on its workers the whole of a script that holds a SET. Pgpool-II sends a
+        // script to the primary alone, but the savepoint must reach every server that its rollback does.
         Pipeline::default()
             .script(begin.unwrap_or(BEGIN))
-            .script(&[SETTINGS, WATCH_CLIENT, &lower_timeout, settings].concat())
+            .script(&[SETTINGS, WATCH_CLIENT, &self.temp_file_limit(), &timeout, settings].concat())
+            .script(IDENTIFY)
+            .script("SAVEPOINT s")
+    }
+
+    fn temp_file_limit(&self) -> String {
+        let may_set = match self.connection().major_version() {
+            // It has no other users, and is where heavy work on local files belongs.
+            _ if self.database.is_local() => return String::new(),
+            15.. => "pg_catalog.has_parameter_privilege('temp_file_limit', 'SET')",
+            _ => "pg_catalog.current_setting('is_superuser') = 'on'",
+        };
+        LIMIT_TEMP_FILES.replace("{may_set}", may_set)
     }
 
     pub async fn begun(&mut self) -> Result<()> {
         self.reach_sync().await?;
-        self.reach_sync().await
+        self.reach_sync().await?;
+        if let Some(identity) = self.reach_sync().await? {
+            self.watch(identity)?;
+        }
+        self.reach_sync().await.map(drop)
+    }
+
+    fn watch(&mut self, mut identity: Batch) -> Result<()> {
+        let cells =
+            identity.pop_row()?.unwrap_or_default().into_iter().map(Option::unwrap_or_default);
+        let mut cells = cells.map(|cell| String::from_utf8_lossy(&cell).into_owned());
+        let [pid, began, server_began, is_standby] =
+            std::array::from_fn(|_| cells.next().unwrap_or_default());
+        if is_standby == "t" {
+            self.database.note_standby();
+        }
+        if self.call.give_way() != GiveWay::Never {
+            let id = TransactionId { pid: pid.parse().unwrap_or_default(), began, server_began };
+            self.watched =
+                Some(self.database.watchers.watch(self.connection().route(), id, &self.call));
+        }
+        Ok(())
+    }
+
+    /// What the watcher has seen of waits inside functions since this was last asked.
+    pub fn take_lock_wait(&self) -> Option<LockWait> {
+        self.watched.as_ref()?.take_wait()
     }
 
     /// The requests leave while [`Session::reply`] waits.
@@ -105,14 +157,16 @@ impl Session {
         Ok(self.unless_ready(reply))
     }
 
-    /// Reads on to the next sync, and fails if the server did on the way.
-    pub async fn reach_sync(&mut self) -> Result<()> {
-        let mut reached = Ok(());
+    /// Reads on to the next sync, and fails if the server did on the way. Returns the last rows.
+    pub async fn reach_sync(&mut self) -> Result<Option<Batch>> {
+        let mut reached = Ok(None);
         while let Some(reply) =
             self.reply().await.map_err(|lost| reached.clone().err().unwrap_or(lost))?
         {
-            if let Reply::Failed(error) = reply {
-                reached = Err(self.own_failure(&error));
+            match reply {
+                Reply::Failed(error) => reached = Err(self.own_failure(&error)),
+                Reply::Rows(batch) => reached = Ok(Some(batch)),
+                _ => {}
             }
         }
         reached
@@ -132,39 +186,64 @@ impl Session {
         None
     }
 
+    /// Whether any statement that was sent may still be running.
+    fn is_busy(&self) -> bool {
+        self.owed > usize::from(self.failed) + usize::from(self.rollback_queued)
+    }
+
     /// Stops whatever still runs on the server, and ends the transaction.
     pub async fn close(mut self) {
-        let is_busy = self.owed > usize::from(self.failed) + usize::from(self.rollback_queued);
-        if !is_busy {
-            if let Ok(Ok(())) = timeout(CLOSE_WAIT, self.settle()).await {
+        if !self.is_busy() {
+            if let Ok(Ok(Settled::Idle)) = timeout(CLOSE_WAIT, self.settle()).await {
                 self.wire.release();
             }
             return;
         }
         // The connection is not used again: a cancellation that arrives late would hit its next user.
         let canceller = self.connection().canceller();
+        let limit = CLOSE_WAIT + self.connection().route().login_time;
+        let mut is_confirmed = false;
         let stop = async {
             loop {
                 // Each request is seen to its end. PgBouncer 1.18 crashes on one whose sender leaves.
                 canceller.cancel().await;
-                if timeout(CANCEL_AGAIN, self.settle()).await.is_ok() {
-                    break;
+                match timeout(CANCEL_AGAIN, self.settle()).await {
+                    Ok(Ok(Settled::NextStatement)) => is_confirmed = true,
+                    Ok(Ok(Settled::Idle) | Err(_)) => break,
+                    Err(_) => {}
                 }
             }
         };
-        if timeout(CLOSE_WAIT, stop).await.is_err() {
-            self.call.note_runaway();
+        if timeout(limit, stop).await.is_ok() {
+            return;
         }
+        if !is_confirmed {
+            return self.call.note_runaway();
+        }
+        // Too many are queued to stop each. Once the next is stopped, the server finds its client gone.
+        drop(self);
+        let _ = timeout(limit, canceller.cancel()).await;
     }
 
-    async fn settle(&mut self) -> Result<()> {
+    async fn settle(&mut self) -> Result<Settled> {
         while self.owed > 0 || self.in_transaction {
             if self.owed == 0 {
                 self.queue_rollback()?;
             }
             let reply = self.wire.next().await?;
+            let was_cancelled =
+                matches!(&reply, Reply::Failed(error) if error.state == SqlState::QUERY_CANCELED);
             self.unless_ready(reply);
+            if was_cancelled && self.is_busy() {
+                return Ok(Settled::NextStatement);
+            }
         }
-        Ok(())
+        Ok(Settled::Idle)
     }
+}
+
+enum Settled {
+    Idle,
+    /// One statement was cancelled, and another was queued behind it.
+    NextStatement,
 }

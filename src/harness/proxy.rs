@@ -200,6 +200,7 @@ impl Relay {
 fn connect(address: &Address) -> io::Result<Socket> {
     match address {
         Address::Unix(path) => Ok(UnixStream::connect(path)?.into()),
+        Address::Ssh { .. } => Err(io::ErrorKind::Unsupported.into()),
         Address::Tcp(address) => {
             let stream = TcpStream::connect(address)?;
             stream.set_nodelay(true)?;

@@ -42,7 +42,7 @@ impl Server {
         let database = Database::open(Some(url))?;
         let connection = database.connection().await?;
         let facts = connection.query_typed_one(SERVER, &[]).await?;
-        let tunnel = Tunnel(connection.canceller());
+        let tunnel = Tunnel(connection.route().clone());
         let (address, entrance) = match tunnel.plain_address() {
             Some(address) => (address, None),
             None => {

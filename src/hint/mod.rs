@@ -53,6 +53,8 @@ pub enum Hint {
     SeeReadable,
     /// What to try first.
     MoreTime(&'static str),
+    /// The work gave way to another session.
+    HoldLocks,
     RaiseOverviewSize,
 
     // Local files.

@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::repair::plan::Diagnosis;
+use crate::db::{LockWait, StaleStandby};
 use crate::hint::Invisible;
 
 /// All that the checks have to say of one result.
@@ -22,6 +23,8 @@ pub struct Findings {
 pub enum Code {
     /// Only among what went unchecked, for every check at once.
     All,
+    StaleStandby,
+    HiddenSessions,
     InvisibleCharacter,
     RowSecurity,
     OuterColumn,
@@ -91,6 +94,10 @@ pub enum Caution {
         took: Duration,
         diagnosis: Option<Diagnosis>,
     },
+    LockWait(LockWait),
+    StaleStandby(StaleStandby),
+    /// The statement reads about sessions, and the login sees only its own.
+    HiddenSessions,
 }
 
 /// Another way to read one spot of a statement.
@@ -187,7 +194,9 @@ impl Caution {
             Self::TieAtLimit { .. } => Code::TieAtLimit,
             Self::RowSecurity(_) => Code::RowSecurity,
             Self::InvisibleCharacter(_) => Code::InvisibleCharacter,
-            Self::Slow { .. } => Code::Slow,
+            Self::Slow { .. } | Self::LockWait(_) => Code::Slow,
+            Self::StaleStandby(_) => Code::StaleStandby,
+            Self::HiddenSessions => Code::HiddenSessions,
         }
     }
 }

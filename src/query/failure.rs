@@ -29,6 +29,9 @@ pub fn locate(raised: &ServerError, statement: &Statement) -> Error {
         SqlState::QUERY_CANCELED => error.with_code(ErrorCode::Timeout).with_hint(
             "the server's own statement_timeout or an administrator stopped it; narrow the query",
         ),
+        SqlState::CONFIGURATION_LIMIT_EXCEEDED => error.with_code(ErrorCode::Limit).with_hint(
+            "sort or join fewer rows; a login that may raise the limit can connect with options='-c temp_file_limit=50GB'",
+        ),
         SqlState::T_R_SERIALIZATION_FAILURE => error.with_hint(
             "a standby stops a query that holds up its replay: run it again, use the primary, \
              or raise max_standby_streaming_delay",

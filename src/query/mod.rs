@@ -12,6 +12,7 @@ mod repair;
 mod review;
 mod rows;
 mod run;
+mod server_state;
 mod split;
 mod transaction;
 mod transfer;

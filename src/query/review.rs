@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use super::checks::{self, Checking, Checks};
 use super::outcome::{Extent, Item, Outcome};
-use super::repair;
 use super::run::{Ran, Run};
+use super::{repair, server_state};
 use crate::catalog::notes::Notes;
 use crate::db::Context;
 use crate::error::{Error, ErrorCode, Result};
@@ -45,8 +45,7 @@ impl Review<'_> {
         };
         let (mut results, mut facts) = attempt().await?;
         for _ in 1..SNAPSHOT_ATTEMPTS {
-            let is_spoilt =
-                |it: &Result<Ran>| it.as_ref().is_err_and(|it| it.code() == ErrorCode::Busy);
+            let is_spoilt = |it: &Result<Ran>| it.as_ref().is_err_and(spoils_snapshot);
             if results.len() > 1 && results.iter().any(is_spoilt) {
                 (results, facts) = attempt().await?;
             }
@@ -54,7 +53,8 @@ impl Review<'_> {
         Box::pin(self.repair(run, &mut results)).await;
         let checks =
             Checks { context, script, checking: self.checking, shows_values: self.shows_values };
-        let findings = Box::pin(checks.run(&results, facts)).await;
+        let mut findings = Box::pin(checks.run(&results, facts)).await;
+        Box::pin(server_state::add_cautions(context, script, &results, &mut findings)).await;
 
         let team_notes = self.notes.map(|path| Notes::load(Some(path)));
         let (mut items, mut said) = (Vec::new(), HashSet::new());
@@ -105,6 +105,11 @@ impl Review<'_> {
             *error = files_read(statement).fold(statement.place(repaired), Error::with_detail);
         }
     }
+}
+
+/// Whether a table was rewritten just as the snapshot was taken. A call that gave way is busy too.
+fn spoils_snapshot(error: &Error) -> bool {
+    error.code() == ErrorCode::Busy && error.next_step() != Some(&Hint::HoldLocks)
 }
 
 fn files_read(statement: &Statement) -> impl Iterator<Item = String> {

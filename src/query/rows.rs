@@ -9,15 +9,14 @@ use super::custom_types::custom_types;
 use super::facts::Lookup;
 use super::split::{self, Split};
 use super::transaction::{BEGIN_SNAPSHOT, Observed, PostChecks, Transaction, leaves_server_ready};
-use crate::db::Context;
 use crate::db::wire::Batch;
+use crate::db::{Context, LockQueue, is_lock_timeout, lower_setting};
 use crate::error::{Error, ErrorCode, Result};
 use crate::sql::Statement;
 use crate::sql::parsed::Facts;
 use crate::table::{Column, CustomTypes, columns};
 
-const LOCK_PATIENCE: &str = include_str!("../../sql/query/lock_patience.sql");
-
+/// Among several statements, one that waits for a lock must not hold up the rest.
 const LOCK_WAIT: Duration = Duration::from_secs(5);
 /// How long a result that nobody wants may go on, before the rest move to a new connection.
 const SKIP_WAIT: Duration = Duration::from_secs(1);
@@ -46,7 +45,14 @@ pub struct Rows<'a> {
     /// The columns of a lone statement that waits for [`Rows::start`].
     waiting: Option<Vec<Column>>,
     types: CustomTypes,
-    was_opened: bool,
+    /// The script's own, and how long to wait for a lock.
+    settings: String,
+    /// How many of `statements` the open transaction runs.
+    unread: usize,
+    has_advanced: bool,
+    /// A statement that found a lock taken, and the server's error.
+    locked_out: Option<(&'a Statement, Error)>,
+    lock_queue: LockQueue,
     /// How `jobs` was honoured.
     pub note: Option<String>,
     /// It shares the first round trip, and gives `facts`.
@@ -61,6 +67,11 @@ impl<'a> Rows<'a> {
         options: ReadOptions,
         lookup: Option<Lookup>,
     ) -> Self {
+        let mut settings = context.settings.to_owned();
+        if statements.len() > 1 && !options.snapshot {
+            let wait = context.call.time_left().map_or(LOCK_WAIT, |left| LOCK_WAIT.min(left / 4));
+            settings += &lower_setting("lock_timeout", wait);
+        }
         let (transactions, types) = Default::default();
         Self {
             context,
@@ -70,46 +81,44 @@ impl<'a> Rows<'a> {
             unfinished: 0,
             waiting: None,
             types,
-            was_opened: false,
+            settings,
+            unread: 0,
+            has_advanced: false,
+            locked_out: None,
+            lock_queue: LockQueue::default(),
             note: None,
             lookup,
             facts: None,
         }
     }
 
-    /// Sends every statement that is left, unless they are under way.
+    /// Sends the statements that are left, unless they are under way or must first wait for a lock.
     pub async fn open(&mut self) -> Result<()> {
-        if !self.transactions.is_empty() {
+        if !self.transactions.is_empty() || self.locked_out.is_some() {
             return Ok(());
         }
-        let (ReadOptions { jobs, snapshot, .. }, statements) = (self.options, self.statements);
-        if std::mem::replace(&mut self.was_opened, true) && snapshot {
+        self.context.call.check()?;
+        let ReadOptions { types_first, jobs, snapshot, check_row_security } = self.options;
+        if snapshot && self.has_advanced {
             return Err(Error::new(
                 ErrorCode::Failed,
                 "not run: an earlier failure ended the snapshot",
             )
             .with_hint("fix that statement, and run them all again"));
         }
-        let mut settings = self.context.settings.to_owned();
-        if statements.len() > 1 && !snapshot {
-            let wait =
-                self.context.call.time_left().map_or(LOCK_WAIT, |left| LOCK_WAIT.min(left / 4));
-            settings += &LOCK_PATIENCE.replace("{ms}", &wait.as_millis().max(1).to_string());
-        }
-        let context = Context { settings: &settings, ..self.context };
-        let post_checks =
-            PostChecks { unmoved: snapshot, row_security: self.options.check_row_security };
-        self.transactions.push(
-            Transaction::open(context, snapshot.then_some(BEGIN_SNAPSHOT), post_checks).await?,
-        );
-        let transaction = &mut self.transactions[0];
+        let context = Context { settings: &self.settings, ..self.context };
+        let post_checks = PostChecks { unmoved: snapshot, row_security: check_row_security };
+        let transaction =
+            Transaction::open(context, snapshot.then_some(BEGIN_SNAPSHOT), post_checks).await?;
+        let transaction = self.transactions.push_mut(transaction);
 
-        let lookup = self.lookup.take();
+        let (statements, lookup) = (self.statements, self.lookup.take());
         lookup.iter().try_for_each(|lookup| lookup.queue(transaction))?;
-        let waits = self.options.types_first || jobs > 1;
+        let waits = types_first || jobs > 1;
         // Under a snapshot every lock is taken before the first statement runs.
         let held = if waits || snapshot { statements } else { &[] };
         held.iter().try_for_each(|statement| transaction.validate(statement))?;
+        self.unread = statements.len();
         if !waits {
             run_all(transaction, statements)?;
         }
@@ -121,9 +130,15 @@ impl<'a> Rows<'a> {
             }
         }
         let mut fields = Vec::new();
-        for statement in held {
+        for (at, statement) in held.iter().enumerate() {
             match transaction.validated(statement).await {
                 Ok(described) => fields.extend(described),
+                Err(refusal) if is_lock_timeout(&refusal) && (snapshot || at == 0) => {
+                    self.let_go(statement, refusal).await;
+                    return Ok(());
+                }
+                // Those before it need not wait.
+                Err(refusal) if is_lock_timeout(&refusal) => self.unread = self.unread.min(at),
                 // It fails again in its turn.
                 Err(error) if statements.len() > 1 && leaves_server_ready(&error) => {}
                 Err(error) => return Err(error),
@@ -133,20 +148,40 @@ impl<'a> Rows<'a> {
             self.types = custom_types(transaction, &fields).await?;
             match statements {
                 [_] => self.waiting = Some(columns(&fields, &self.types)),
-                _ => run_all(transaction, statements)?,
+                _ => run_all(transaction, &statements[..self.unread])?,
             }
         }
         Ok(())
     }
 
+    /// Releases every lock, since `statement` must wait for one.
+    async fn let_go(&mut self, statement: &'a Statement, refusal: Error) {
+        self.locked_out = Some((statement, refusal));
+        self.close().await;
+    }
+
     /// The current statement's columns. Unless the options ask for them, custom types stay unknown.
     pub async fn describe(&mut self) -> Result<Vec<Column>> {
-        self.open().await?;
         self.unfinished = 1;
-        match &self.waiting {
-            Some(columns) => Ok(columns.clone()),
-            None => {
-                Ok(columns(&self.transactions[0].fields(self.statements[0]).await?, &self.types))
+        loop {
+            self.open().await?;
+            if let Some((statement, refusal)) = self.locked_out.take() {
+                let Context { database, call, .. } = self.context;
+                self.lock_queue
+                    .wait(database, call, &self.settings, statement.sql(), refusal)
+                    .await?;
+                continue;
+            }
+            if let Some(columns) = &self.waiting {
+                return Ok(columns.clone());
+            }
+            let statement = self.statements[0];
+            match self.transactions[0].fields(statement).await {
+                // A snapshot has had all its locks, and could not be taken up again.
+                Err(refusal) if is_lock_timeout(&refusal) && !self.options.snapshot => {
+                    self.let_go(statement, refusal).await;
+                }
+                fields => return Ok(columns(&fields?, &self.types)),
             }
         }
     }
@@ -214,16 +249,21 @@ impl<'a> Rows<'a> {
 
     /// Leaves the current statement, and returns what came with its rows.
     pub async fn advance(&mut self) -> Observed {
-        self.statements = &self.statements[1..];
-        let Some(transaction) = self.transactions.first_mut() else { return Observed::default() };
-        let goes_on = !self.statements.is_empty()
-            && matches!(timeout(SKIP_WAIT, transaction.skip()).await, Ok(Ok(())))
-            && !transaction.is_tainted();
-        let observed = std::mem::take(&mut transaction.observed);
-        if !goes_on {
-            self.close().await;
+        (self.statements, self.has_advanced) = (&self.statements[1..], true);
+        self.unread = self.unread.saturating_sub(1);
+        let (queued, mut observed) =
+            (std::mem::take(&mut self.lock_queue).finish(), Observed::default());
+        self.locked_out = None;
+        if let Some(transaction) = self.transactions.first_mut() {
+            let goes_on = self.unread > 0
+                && matches!(timeout(SKIP_WAIT, transaction.skip()).await, Ok(Ok(())))
+                && !transaction.is_tainted();
+            observed = transaction.take_observed();
+            if !goes_on {
+                self.close().await;
+            }
         }
-        observed
+        Observed { lock_wait: observed.lock_wait.or(queued), ..observed }
     }
 
     pub async fn close(&mut self) {

@@ -8,7 +8,7 @@ use super::facts::Lookup;
 use super::rows::{ReadOptions, Rows};
 use super::transaction::Observed;
 use super::transfer::{Transferred, transfer};
-use crate::control::blocking;
+use crate::control::{Call, blocking};
 use crate::db::Context;
 use crate::error::{ErrorCode, Result};
 use crate::sql::parsed::Facts;
@@ -65,9 +65,12 @@ impl Run<'_> {
     ) -> Result<(Vec<Result<Ran>>, Option<Facts>)> {
         let (entries, call) = (&self.script.entries, self.context.call);
         let statements = Vec::from_iter(self.script.statements());
+        // Giving way ends the reading alone: what was read before that is still delivered.
+        let request = &call.for_request();
+        let context = Context { call: request, ..self.context };
         let mut rows =
-            Rows::new(self.context, &statements, self.read_options(check_row_security), lookup);
-        let read = self.read(&mut rows).await;
+            Rows::new(context, &statements, self.read_options(check_row_security), lookup);
+        let read = self.read(&mut rows, request).await;
         rows.close().await;
         let mut stages = read.map_err(|error| call.warn_of_runaway(error))?;
 
@@ -97,19 +100,22 @@ impl Run<'_> {
 
     fn read_options(&self, check_row_security: bool) -> ReadOptions {
         let is_alone = self.script.entries.len() == 1;
+        let wants_snapshot = self.snapshot
+            || self.script.preamble.is_one_snapshot
+            || matches!(self.target, Target::Sheet(_));
         ReadOptions {
             types_first: matches!(
                 self.target.format(),
                 None | Some(Format::Parquet | Format::Jsonl)
             ),
             jobs: if is_alone { self.jobs } else { 1 },
-            snapshot: !is_alone && (self.snapshot || matches!(self.target, Target::Sheet(_))),
+            snapshot: !is_alone && wants_snapshot,
             check_row_security,
         }
     }
 
-    async fn read(&self, rows: &mut Rows<'_>) -> Result<Vec<Stage>> {
-        let (entries, call) = (&self.script.entries, self.context.call);
+    async fn read(&self, rows: &mut Rows<'_>, call: &Call) -> Result<Vec<Stage>> {
+        let entries = &self.script.entries;
         if entries.iter().any(|entry| entry.statement.is_ok()) {
             match rows.open().await {
                 Err(error) if entries.len() == 1 => return Ok(vec![Stage::Done(Err(error))]),
@@ -131,6 +137,8 @@ impl Run<'_> {
             let transferred = match transferred {
                 Err(error) if error.code() == ErrorCode::Interrupted => return Err(error),
                 Err(error) => {
+                    let error =
+                        observed.lock_wait.iter().fold(error, |error, wait| wait.explain(error));
                     room = room.saturating_sub(NOTICE_BYTES);
                     stages.push(Stage::Done(Err(error)));
                     continue;

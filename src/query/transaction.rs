@@ -15,7 +15,7 @@ use super::notices::Notices;
 use crate::db::Context;
 use crate::db::read::Select;
 use crate::db::wire::{Batch, Field, Pipeline, Reply};
-use crate::db::{ServerError, Session};
+use crate::db::{LockWait, ServerError, Session};
 use crate::error::{Error, ErrorCode, Result};
 use crate::sql::{Statement, not_read_only};
 
@@ -42,6 +42,8 @@ pub struct Observed {
     pub row_security: bool,
     /// How long we waited for the server, which leaves out the time that a slow reader took.
     pub waited: Duration,
+    /// A wait for a lock, which `waited` leaves out too.
+    pub lock_wait: Option<LockWait>,
 }
 
 pub struct Transaction {
@@ -53,7 +55,7 @@ pub struct Transaction {
     is_synced: bool,
     /// The answers to the checks that follow the current statement, once its rows have ended.
     checks: Option<Vec<bool>>,
-    pub observed: Observed,
+    observed: Observed,
 }
 
 impl Transaction {
@@ -64,7 +66,7 @@ impl Transaction {
         post_checks: PostChecks,
     ) -> Result<Self> {
         let mut session = Session::connect(context.database, context.call).await?;
-        session.send(session.opening(begin, &format!("{}SAVEPOINT s", context.settings)))?;
+        session.send(session.opening(begin, context.settings))?;
         Ok(Self {
             session,
             post_checks,
@@ -86,9 +88,9 @@ impl Transaction {
         self.session.connection().major_version()
     }
 
-    /// Queues the validation of `statement`, and keeps the locks that this takes.
+    /// Queues the validation and the planning of `statement`, and keeps the locks that these take.
     pub fn validate(&mut self, statement: &Statement) -> Result<()> {
-        self.session.send(keeping_locks(validation(undo(), statement)))
+        self.session.send(keeping_locks(bound(undo(), statement, None, &[]).describe_bound()))
     }
 
     /// The answer to [`Transaction::validate`].
@@ -125,8 +127,8 @@ impl Transaction {
         binary: &[bool],
     ) -> Result<()> {
         let sent = statement.sent();
-        let run = validation(start, statement).flush().parse(part.unwrap_or(&sent.sql));
-        let mut run = run.execute(&sent.parameters, binary).command(STAYED_READ_ONLY);
+        let ready = bound(start, statement, part, binary).restore_lock_timeout().describe_bound();
+        let mut run = ready.flush().run_bound().command(STAYED_READ_ONLY);
         if self.post_checks.unmoved {
             run = run.command(UNMOVED);
         }
@@ -142,20 +144,20 @@ impl Transaction {
         self.session.queue_rollback()
     }
 
-    /// The columns of the next statement, once the server has found it to be a read.
+    /// The columns of the next statement, once the server has found it to be a read and has its locks.
     pub async fn fields(&mut self, statement: &Statement) -> Result<Vec<Field>> {
         self.begun().await?;
         (self.is_synced, self.checks) = (false, None);
-        let mut fields = None;
+        // The statement is described, then its cursor, and then the statement as it is bound.
+        let mut described = 0;
         while let Some(reply) = self.reply().await? {
             match reply {
-                Reply::Fields(described) => fields = Some(described),
-                // That was the cursor.
-                Reply::Parsed if let Some(fields) = fields.take() => return Ok(fields),
-                Reply::Failed(error) if fields.is_some() && is_rejected_cursor(&error) => {
+                Reply::Fields(fields) if described == 2 => return Ok(fields),
+                Reply::Fields(_) => described += 1,
+                Reply::Failed(error) if described == 1 && is_rejected_cursor(&error) => {
                     return Err(not_read_only("the statement writes data or creates a table"));
                 }
-                Reply::Failed(error) => return Err(locate(&error, statement)),
+                Reply::Failed(error) => return Err(failure(&error, statement)),
                 _ => {}
             }
         }
@@ -177,10 +179,7 @@ impl Transaction {
                 (Reply::Failed(error), Some(checks)) if checks.len() == expected => {
                     self.observed.row_security = error.state == SqlState::INSUFFICIENT_PRIVILEGE;
                 }
-                (Reply::Failed(error), _) if error.state == SqlState::READ_ONLY_SQL_TRANSACTION => {
-                    return Err(not_read_only(&error.message).with_sqlstate(error.state.code()));
-                }
-                (Reply::Failed(error), _) => return Err(locate(&error, statement)),
+                (Reply::Failed(error), _) => return Err(failure(&error, statement)),
                 _ => {}
             }
         }
@@ -230,7 +229,7 @@ impl Transaction {
 
     /// The first half of [`Transaction::look_up`].
     pub fn queue_lookup(&mut self, (sql, parameters): Select<'_>) -> Result<()> {
-        self.session.send(keeping_locks(undo().select(sql, parameters)))
+        self.session.send(keeping_locks(undo().bind_typed(sql, parameters).run_bound()))
     }
 
     pub async fn looked_up<T: DeserializeOwned>(&mut self) -> Result<Vec<T>> {
@@ -259,7 +258,7 @@ impl Transaction {
     /// The top step of the plan for `query`, which is not run. It keeps the locks that planning takes.
     pub async fn plan(&mut self, query: &str, parameters: &[impl AsRef<str>]) -> Result<Value> {
         let explain = undo().parse(&format!("EXPLAIN (FORMAT json) {query}"));
-        self.session.send(keeping_locks(explain.execute(parameters, &[])))?;
+        self.session.send(keeping_locks(explain.bind(parameters, &[]).run_bound()))?;
         Ok(self.looked_up::<Value>().await?.pop().unwrap_or_default()[0]["Plan"].clone())
     }
 
@@ -271,6 +270,14 @@ impl Transaction {
             .command("SELECT pg_catalog.to_json(pg_catalog.pg_export_snapshot())");
         self.session.send(export.command("SAVEPOINT s").sync())?;
         Ok(self.looked_up::<String>().await?.concat())
+    }
+
+    /// What has come with the rows since this was last asked.
+    pub fn take_observed(&mut self) -> Observed {
+        let (observed, lock_wait) =
+            (std::mem::take(&mut self.observed), self.session.take_lock_wait());
+        let locked_out = lock_wait.as_ref().map_or(Duration::ZERO, |wait| wait.waited);
+        Observed { waited: observed.waited.saturating_sub(locked_out), lock_wait, ..observed }
     }
 
     pub async fn close(self) {
@@ -302,11 +309,26 @@ fn keeping_locks(pipeline: Pipeline) -> Pipeline {
     pipeline.command("RELEASE s").command("SAVEPOINT s").sync()
 }
 
-fn validation(start: Pipeline, statement: &Statement) -> Pipeline {
-    let described = start.parse(&statement.sent().sql).describe();
+/// Validates `statement`, and binds it or the `part` that we derived from it.
+fn bound(start: Pipeline, statement: &Statement, part: Option<&str>, binary: &[bool]) -> Pipeline {
+    let (sent, query) = (statement.sent(), statement.sent_query());
     // A cursor admits exactly one query, with no INTO and no write inside a WITH.
-    let query = statement.sent_query().unwrap_or("SELECT");
-    described.parse(&format!("DECLARE c NO SCROLL CURSOR FOR {query}"))
+    let cursor = format!("DECLARE c NO SCROLL CURSOR FOR {}", query.unwrap_or("SELECT"));
+    let mut validated = start.parse(&sent.sql).describe().parse(&cursor).describe();
+    if let Some(explained) = query.filter(|_| !statement.is_query()) {
+        // EXPLAIN plans only as it runs, and would then wait for partitions while it holds their parent.
+        validated = validated.parse(explained).bind(&sent.parameters, &[]);
+    }
+    validated.parse(part.unwrap_or(&sent.sql)).bind(&sent.parameters, binary)
+}
+
+fn failure(error: &ServerError, statement: &Statement) -> Error {
+    match error.state {
+        SqlState::READ_ONLY_SQL_TRANSACTION => {
+            not_read_only(&error.message).with_sqlstate(error.state.code())
+        }
+        _ => locate(error, statement),
+    }
 }
 
 fn is_rejected_cursor(error: &ServerError) -> bool {

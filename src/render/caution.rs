@@ -89,6 +89,13 @@ impl Caution {
                 let advice = diagnosis.iter().map(|it| format!("; {}; {}", it.fact, it.remedy));
                 format!("the query took {}{}", elapsed(*took), String::from_iter(advice))
             }
+            Self::LockWait(wait) => wait.to_string(),
+            Self::StaleStandby(stale) => stale.to_string(),
+            Self::HiddenSessions => {
+                "this login cannot see the state, query or waits of other logins' sessions, \
+                so those are NULL or left out; seeing them takes the role pg_read_all_stats"
+                    .into()
+            }
         };
         one_line(&text).into_owned()
     }

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Serialize, Serializer};
 
 use super::Voice;
-use crate::call::doctor::{Diagnosis, Level};
+use crate::call::doctor::{Diagnosis, Level, Message};
 use crate::hint::ChosenBy;
 use crate::text::one_line;
 
@@ -18,12 +18,32 @@ impl fmt::Display for Diagnosis {
                 Level::Fail => "FAIL",
             };
             let separator = if index == 0 { "" } else { "\n" };
-            write!(f, "{separator}{level:<4} {:<8} {}", finding.check, one_line(&finding.message))?;
+            write!(
+                f,
+                "{separator}{level:<4} {:<8} {}",
+                finding.check,
+                one_line(&finding.message.to_string())
+            )?;
             if let Some(fix) = &finding.fix {
                 write!(f, "\n     fix: {}", fix.text(Voice::Flags).replace('\n', "\n       "))?;
             }
         }
         Ok(())
+    }
+}
+
+impl fmt::Display for Message {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Text(text) => f.write_str(text),
+            Self::StaleStandby(stale) => f.write_str(&stale.caution()),
+        }
+    }
+}
+
+impl Serialize for Message {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
     }
 }
 

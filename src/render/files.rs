@@ -31,6 +31,7 @@ impl Remark {
         let verb = |name| verb(voice, name);
         match self {
             Self::NoFolders(hint) => hint.text(voice),
+            Self::StaleStandby(stale) => stale.caution(),
 
             Self::StoppedAtLimit(limit) if voice == Voice::Flags => format!(
                 "incomplete: stopped at --limit {limit}, and there is more; narrow it down, or pass --limit 0"

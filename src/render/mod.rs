@@ -13,6 +13,7 @@ mod receipt;
 mod report;
 mod schema;
 pub mod slices;
+mod standby;
 mod table;
 
 pub use table::Screen;

@@ -8,6 +8,7 @@ pub mod lexer;
 pub mod limit;
 mod local_table;
 pub mod parsed;
+mod preamble;
 mod script;
 mod sent;
 mod side_effects;

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::binding::{Bindings, Spliced};
-use super::lexer::{Token, TokenKind, tokens};
+use super::lexer::{Token, tokens};
 use super::local_table::LocalTable;
+use super::preamble::Preamble;
 use super::statement::{Statement, not_read_only};
 use crate::error::{Error, ErrorCode, Result};
 use crate::hint::Hint;
@@ -16,14 +17,9 @@ const MAX_LABEL_BYTES: usize = 80;
 const LINE_ENDS: [char; 2] = ['\n', '\r'];
 
 pub struct Script {
-    /// What the leading `SET`s ask for, as `SET LOCAL` statements that are safe to run as text.
-    pub settings: String,
-    /// The value of the last `SET TIME ZONE`, if that is a string.
-    pub time_zone: Option<String>,
+    pub preamble: Preamble,
     /// At least one.
     pub entries: Vec<Entry>,
-    /// The `SET`s, as they must stand before a statement to run it again.
-    preamble: String,
     /// The whole text with its names bound, and the values that it then takes.
     pub bound: (String, Vec<Arc<str>>),
 }
@@ -43,11 +39,8 @@ impl Script {
         let all = tokens(&source);
         let mut pieces: Vec<_> =
             all.split(|token| token.is(";")).filter(|tokens| !tokens.is_empty()).collect();
-        let leading = pieces.iter().take(pieces.len().saturating_sub(1));
-        let sets: Vec<String> = leading.map_while(|piece| setting(piece)).collect();
-        let time_zone =
-            pieces[..sets.len()].iter().rev().find_map(|piece| time_zone(piece)).flatten();
-        pieces.drain(..sets.len());
+        let written = pieces.len();
+        let preamble = Preamble::take(&mut pieces);
         if pieces.is_empty() {
             return Err(Error::usage("no SQL given").with_hint(Hint::GiveSql));
         }
@@ -62,7 +55,7 @@ impl Script {
         let mut entries = Vec::new();
         for (piece, number) in pieces.iter().zip(1..) {
             let (start, end) = (piece[0].start, piece[piece.len() - 1].end());
-            let span = if is_alone && sets.is_empty() { 0..source.len() } else { start..end };
+            let span = if written == 1 { 0..source.len() } else { start..end };
             let statement = Statement::check(piece)
                 .and_then(|()| bindings.bind(&source, span, piece, !is_alone))
                 .map(|spliced| Statement::new(spliced, tables));
@@ -81,9 +74,7 @@ impl Script {
         bindings.check_all_used(&all)?;
         let whole = bindings.bind(&source, 0..source.len(), &all, false);
         Ok(Self {
-            settings: sets.iter().map(|set| format!("SET LOCAL {set};")).collect(),
-            preamble: sets.iter().map(|set| format!("SET {set};\n")).collect(),
-            time_zone,
+            preamble,
             entries,
             bound: whole
                 .map(|Spliced { text, parameters, .. }| (text, parameters))
@@ -98,7 +89,7 @@ impl Script {
 
     /// The SQL and the values that run `statement` again by itself.
     pub fn alone(&self, statement: &Statement) -> (String, Vec<Arc<str>>) {
-        (format!("{}{}", self.preamble, statement.sql()), statement.parameters().to_vec())
+        (format!("{}{}", self.preamble.text, statement.sql()), statement.parameters().to_vec())
     }
 
     /// A file that no statement names is most often a filter that was forgotten.
@@ -125,38 +116,6 @@ impl Script {
                 .with_hint("send one query a call; join steps with WITH")),
         }
     }
-}
-
-/// What follows `SET`, if `piece` sets the search path or the time zone to plain values.
-fn setting(piece: &[Token<'_>]) -> Option<String> {
-    let rest = match piece {
-        [set, scope, rest @ ..] if set.is("SET") && scope.is_any(&["LOCAL", "SESSION"]) => rest,
-        [set, rest @ ..] if set.is("SET") => rest,
-        _ => return None,
-    };
-    let is_allowed = match rest {
-        [first, second, _, ..] if first.is("TIME") => second.is("ZONE"),
-        [name, _, ..] => name.is_any(&["search_path", "timezone", "SCHEMA"]),
-        _ => false,
-    };
-    // The server may read this text under other string rules than ours, so it holds no escapes.
-    let is_plain = |token: &Token<'_>| match token.kind {
-        TokenKind::Word | TokenKind::Number => true,
-        TokenKind::String | TokenKind::QuotedName => {
-            token.text.starts_with(['\'', '"']) && !token.text.contains('\\')
-        }
-        TokenKind::Symbol => token.is_any(&["=", ",", "-", "+"]),
-        TokenKind::Parameter => false,
-    };
-    (is_allowed && rest.iter().all(is_plain))
-        .then(|| Vec::from_iter(rest.iter().map(|token| token.text)).join(" "))
-}
-
-/// If `set` sets the time zone, the string that it sets it to.
-fn time_zone(set: &[Token<'_>]) -> Option<Option<String>> {
-    let name = set.iter().position(|token| token.is_any(&["ZONE", "timezone"]))?;
-    let value = set[name + 1..].iter().find(|token| !token.is_any(&["=", "TO"]))?;
-    Some((value.kind == TokenKind::String).then(|| value.text.trim_matches('\'').to_owned()))
 }
 
 fn label(source: &str, all: &[Token<'_>], start: usize, end: usize) -> Option<String> {

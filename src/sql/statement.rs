@@ -37,7 +37,8 @@ impl Statement {
         let first = first_of_query(statement);
         if first.is("SET") {
             return Err(not_read_only("SET is not a read-only query").with_hint(
-                "only SET search_path and SET TIME ZONE can lead a call, with plain values and a query after them",
+                "a call may start with a SET of search_path, the time zone, a planner setting or a lower timeout, \
+                 with plain values and a query after it; any other setting belongs in the connection's options",
             ));
         }
         if COMMANDS.split(' ').any(|command| first.is(command)) {

@@ -14,6 +14,7 @@ mod mcp;
 #[cfg(feature = "bench")]
 mod pgfs;
 mod plug_in;
+mod production;
 mod query;
 mod released;
 mod schema;

@@ -3,6 +3,9 @@
 use std::fmt::Write as _;
 use std::io::{self, BufWriter, Seek, Write};
 use std::ops::ControlFlow;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Mutex, PoisonError};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::call::files::{Corpus, Grep, Show};
@@ -13,6 +16,8 @@ use crate::error::{Error, Result};
 
 const FLUSH_BYTES: usize = 32 * 1024;
 const FLUSH_AFTER: Duration = Duration::from_millis(50);
+/// How soon the end of the call is noticed while the output is blocked.
+const CHECK_INTERVAL: Duration = Duration::from_millis(50);
 const JSON_IN_MEMORY_BYTES: usize = 8 * 1024 * 1024;
 
 /// Print the lines that match a regex, as path:line:text in path order
@@ -109,20 +114,59 @@ pub async fn run(request: Grep, corpus: &Corpus, call: &Call, output: Output) ->
 }
 
 async fn print_text(request: &Grep, corpus: &Corpus, call: &Call, output: Output) -> Result<()> {
-    let (mut text, mut flushed, mut written) = (String::new(), Instant::now(), Ok(()));
+    let call = &call.for_request();
+    let printer = Printer::start(output);
+    let (mut text, mut flushed, mut sent) = (String::new(), Instant::now(), Ok(()));
     let mut print = |hit: &Hit<'_>| {
         let _ = writeln!(text, "{hit}");
         if text.len() >= FLUSH_BYTES || flushed.elapsed() >= FLUSH_AFTER {
-            written = output.text(&text);
-            text.clear();
+            sent = printer.send(std::mem::take(&mut text), call);
             flushed = Instant::now();
         }
-        go_on(&written)
+        go_on(&sent)
     };
     let answer = request.stream(corpus, call, &mut print).await;
-    written.and_then(|()| output.text(&text))?;
+    sent?;
+    printer.finish(text)?;
     super::files::remark(output, &answer?.remarks);
     Ok(())
+}
+
+/// Writes on a thread of its own, so that a reader who has stopped reading cannot keep our locks.
+struct Printer {
+    texts: Sender<String>,
+    /// One result for each text. Waiting for it before the next bounds the memory.
+    written: Mutex<Receiver<Result<()>>>,
+}
+
+impl Printer {
+    fn start(output: Output) -> Self {
+        let ((texts, unwritten), (results, written)) = (channel::<String>(), channel());
+        let _ = results.send(Ok(()));
+        thread::spawn(move || {
+            unwritten.iter().try_for_each(|text| results.send(output.text(&text)))
+        });
+        Self { texts, written: Mutex::new(written) }
+    }
+
+    fn send(&self, text: String, call: &Call) -> Result<()> {
+        let written = self.written.lock().unwrap_or_else(PoisonError::into_inner);
+        loop {
+            match written.recv_timeout(CHECK_INTERVAL) {
+                Ok(result) => break result?,
+                Err(_) => call.check()?,
+            }
+        }
+        let _ = self.texts.send(text);
+        Ok(())
+    }
+
+    /// No transaction is open by now, so the reader may take its time.
+    fn finish(self, text: String) -> Result<()> {
+        let _ = self.texts.send(text);
+        drop(self.texts);
+        self.written.into_inner().unwrap_or_else(PoisonError::into_inner).into_iter().collect()
+    }
 }
 
 /// Hits wait in a file: a failure halfway must still leave one object, and they may not fit in memory.

@@ -43,6 +43,9 @@ enum Action {
         /// A shell command that prints the password, run for each connection
         #[arg(long, value_name = "COMMAND")]
         password_command: Option<String>,
+        /// Connect through this machine with the system's ssh; the URL's host is as seen from there
+        #[arg(long, value_name = "[USER@]HOST")]
+        ssh: Option<String>,
         /// A Markdown file of the team's rules for this database
         #[arg(long, value_name = "FILE")]
         notes: Option<std::path::PathBuf>,
@@ -72,10 +75,10 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<()> {
             show_default(&name, output)?;
         }
         Action::Get => show_default(Config::load()?.default_name(), output)?,
-        Action::Add { name, url, description, password_command, notes, no_values, force } => {
+        Action::Add { name, url, description, password_command, ssh, notes, no_values, force } => {
             let entry = backends::add(
                 &name,
-                Backend { url, description, password_command, notes, no_values },
+                Backend { url, description, password_command, ssh, notes, no_values },
                 force,
             )?;
             output.result(&entry, &entry)?;

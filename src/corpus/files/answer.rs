@@ -78,12 +78,10 @@ impl Reader {
         folders: &[Folder],
         scope: &CorpusPath,
     ) -> Found<T> {
+        let standby = self.context().stale_standby().await.ok().flatten();
+        let no_folders = folders.is_empty().then(|| Remark::NoFolders(self.no_folders_hint()));
         let remarks = Remarks {
-            notes: folders
-                .is_empty()
-                .then(|| Remark::NoFolders(self.no_folders_hint()))
-                .into_iter()
-                .collect(),
+            notes: standby.map(Remark::StaleStandby).into_iter().chain(no_folders).collect(),
             stale: self.stale(folders, scope).await,
             unsearched: 0,
             database: self.database.label().to_owned(),

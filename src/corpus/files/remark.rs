@@ -1,12 +1,14 @@
 //! What a reader should know besides a verb's result.
 
 use crate::corpus::skipped::{Reason, Tally};
+use crate::db::StaleStandby;
 use crate::hint::Hint;
 
 #[derive(Clone, Debug)]
 pub enum Remark {
     /// Nothing is tracked, and what to do about it.
     NoFolders(Hint),
+    StaleStandby(StaleStandby),
 
     // The result is cut.
     StoppedAtLimit(u32),

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use rustix::io::Errno;
 
-use crate::db::settings::Server;
+use crate::db::settings::{Server, SslMode};
 use crate::error::{Error, ErrorCode};
 use crate::hint::Hint;
 
@@ -47,7 +47,7 @@ impl Failure {
         !matches!(self, Self::Refused(_)) || self.sqlstate() == Some(CANNOT_CONNECT_NOW)
     }
 
-    pub fn into_error(self, server: &Server) -> Error {
+    pub fn into_error(self, server: &Server, mode: SslMode) -> Error {
         let (reason, hint) = match &self {
             Self::Refused(error) => {
                 return error
@@ -57,6 +57,12 @@ impl Failure {
             }
             Self::Lookup(cause) => {
                 (cause.to_string(), Hint::UnlessSandboxed("check the host name"))
+            }
+            Self::Unreachable(cause) if let Some(destination) = &server.ssh => {
+                let hint = format!(
+                    "`ssh {destination}` must work without a prompt, and reach the server from there"
+                );
+                (cause.to_string(), hint.into())
             }
             Self::Unreachable(cause) => (cause.to_string(), unreachable_hint(cause)),
             Self::TimedOut(limit) => (
@@ -69,7 +75,7 @@ impl Failure {
             ),
             Self::Tls(cause) => {
                 let (reason, hint) = tls_reason(cause);
-                (reason, hint.into())
+                (reason, tls_hint(hint, mode))
             }
             Self::WrongKind(reason) => {
                 ((*reason).to_owned(), "name another host, or change target_session_attrs".into())
@@ -83,6 +89,14 @@ impl Failure {
             _ => error,
         }
         .with_hint(hint)
+    }
+}
+
+/// For a failure under TLS. libpq's `prefer` would go on without, so its users are told how to.
+pub fn tls_hint(first: &str, mode: SslMode) -> Hint {
+    match mode {
+        SslMode::Prefer => format!("{first}; sslmode=disable connects without encryption").into(),
+        _ => first.into(),
     }
 }
 

@@ -3,6 +3,7 @@
 use std::error::Error as _;
 use std::io;
 use std::sync::Arc;
+use std::time::Instant;
 
 use deadpool_postgres::ClientWrapper;
 use tokio_postgres::config::{SslMode as DriverSslMode, SslNegotiation};
@@ -10,7 +11,7 @@ use tokio_postgres::error::SqlState;
 use tokio_postgres::{Config, SimpleQueryMessage};
 
 use super::connection::Connection;
-use super::failure::Failure;
+use super::failure::{Failure, tls_hint};
 use super::handover::{Asked, Handover};
 use super::route::{Canceller, Route};
 use super::socket::{self, Address};
@@ -30,40 +31,24 @@ pub struct Attempt<'a> {
 }
 
 impl Attempt<'_> {
-    /// `allow` and `prefer` try the other way too when their first is turned down.
+    /// Once a server has offered TLS, nothing goes to it in plain text: whoever can break a
+    /// handshake could otherwise read the session.
     pub async fn run(&self) -> Result<Connection, Failure> {
         let mode = match self.address {
-            Address::Tcp(_) => self.settings.security.mode,
             Address::Unix(_) => SslMode::Disable,
+            _ => self.settings.security.mode,
         };
-        let asked = Asked::default();
-        let first = match self.open(mode >= SslMode::Prefer).await {
-            Ok(channel) if mode == SslMode::Prefer && channel.encryption == Encryption::None => {
-                return self.log_in(channel, &asked).await;
-            }
-            Ok(channel) => self.log_in(channel, &asked).await,
-            Err(failure) => Err(failure),
-        };
-        let Err(failure) = first else { return first };
-        // LDAP, PAM and poolers reject a password as they reject a route. It must not go again without TLS.
-        if mode == SslMode::Prefer && asked.get().is_some_and(|&method| method != Method::None) {
-            return Err(failure);
-        }
         // PgBouncer reports everything as a protocol violation.
-        let turned_down =
+        let wants_tls = |failure: &Failure| {
             [SqlState::INVALID_AUTHORIZATION_SPECIFICATION, SqlState::PROTOCOL_VIOLATION]
                 .iter()
-                .any(|state| failure.sqlstate() == Some(state.code()));
-        if !matches!(mode, SslMode::Allow | SslMode::Prefer)
-            || !(turned_down || matches!(failure, Failure::Tls(_)))
-        {
-            return Err(failure);
-        }
-        match self.log_in(self.open(mode == SslMode::Allow).await?, &Asked::default()).await {
-            Err(second) if second.sqlstate() == Some("28000") && mode == SslMode::Prefer => {
-                Err(failure)
+                .any(|state| failure.sqlstate() == Some(state.code()))
+        };
+        match self.log_in(mode >= SslMode::Prefer).await {
+            Err(failure) if mode == SslMode::Allow && wants_tls(&failure) => {
+                self.log_in(true).await
             }
-            second => second,
+            result => result,
         }
     }
 
@@ -76,10 +61,12 @@ impl Attempt<'_> {
         }
     }
 
-    async fn log_in(&self, channel: Channel, asked: &Asked) -> Result<Connection, Failure> {
+    async fn log_in(&self, with_tls: bool) -> Result<Connection, Failure> {
+        let (started, asked) = (Instant::now(), Asked::default());
+        let channel = self.open(with_tls).await?;
         let link = Link::new(channel.transport);
         let allowed = self.settings.security.methods.clone();
-        let handover = Handover::new(channel.binding, allowed, Arc::clone(asked));
+        let handover = Handover::new(channel.binding, allowed, Arc::clone(&asked));
         let logged_in = self.driver_config().connect_raw(link.clone(), handover).await;
         let method = asked.get().copied();
         let (client, driver) =
@@ -94,9 +81,10 @@ impl Attempt<'_> {
             address: self.address.clone(),
             encryption: channel.encryption,
             method: method.unwrap_or(Method::None),
+            login_time: started.elapsed(),
+            settings: Arc::clone(self.settings),
         };
-        let canceller =
-            Canceller { token: client.cancel_token(), settings: Arc::clone(self.settings), route };
+        let canceller = Canceller { token: client.cancel_token(), route };
         let task = tokio::spawn(async move { drop(driver.await) });
         let client = ClientWrapper::new(client, task);
         let connection = Connection {
@@ -167,7 +155,7 @@ impl Attempt<'_> {
     ) -> Failure {
         let settings = self.settings;
         if let Some(state) = cause.code() {
-            let hint = self.hint_for(state);
+            let hint = self.hint_for(state, encryption);
             let error = Error::from(cause);
             let has_own_hint = error.next_step().is_some() && error.sqlstate() != Some("08P01");
             return Failure::Refused(if has_own_hint { error } else { error.with_hint(hint) });
@@ -203,11 +191,15 @@ impl Attempt<'_> {
         }
     }
 
-    fn hint_for(&self, state: &SqlState) -> Hint {
+    fn hint_for(&self, state: &SqlState, encryption: Encryption) -> Hint {
         match *state {
             SqlState::INVALID_PASSWORD => return self.settings.password.hint(true),
             SqlState::INVALID_AUTHORIZATION_SPECIFICATION => {
-                "check the user, sslmode and any client certificate against the server's pg_hba.conf"
+                let hint = "check the user, sslmode and any client certificate against the server's pg_hba.conf";
+                if encryption != Encryption::None {
+                    return tls_hint(hint, self.settings.security.mode);
+                }
+                hint
             }
             SqlState::INVALID_CATALOG_NAME => {
                 "check the name; on the database postgres, `SELECT datname FROM pg_database` lists them"

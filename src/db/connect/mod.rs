@@ -9,6 +9,7 @@ mod login;
 mod pem;
 mod route;
 mod socket;
+mod ssh;
 mod tls;
 mod trust;
 #[cfg(feature = "bench")]
@@ -22,7 +23,6 @@ pub(super) use self::curve::provider;
 use self::failure::Failure;
 use self::login::Attempt;
 pub use self::route::Route;
-#[cfg(feature = "bench")]
 pub use self::socket::Address;
 pub use self::trust::Encryption;
 #[cfg(feature = "bench")]
@@ -47,7 +47,7 @@ pub async fn connect(settings: &Settings) -> Result<Connection> {
                 Err(failure) => failure,
             };
             let go_on = failure.allows_next_server();
-            errors.push(failure.into_error(server));
+            errors.push(failure.into_error(server, settings.security.mode));
             if !go_on {
                 break 'passes;
             }
@@ -57,6 +57,15 @@ pub async fn connect(settings: &Settings) -> Result<Connection> {
     Err(errors
         .iter()
         .fold(last, |last, earlier| last.with_detail(format!("before that: {earlier}"))))
+}
+
+/// Another connection to the very address that `route` reached, outside any pool.
+pub async fn connect_again(route: &Route) -> Option<Connection> {
+    let Route { settings, server, address, .. } = route;
+    let password = settings.password_for(server).await.ok()?;
+    let attempt =
+        Attempt { settings, server, address, password: password.as_deref(), target: Target::Any };
+    in_time(settings, attempt.run()).await.ok()
 }
 
 async fn try_server(

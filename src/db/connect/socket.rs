@@ -8,6 +8,7 @@ use socket2::{SockRef, TcpKeepalive};
 use tokio::net::{TcpStream, UnixStream, lookup_host};
 
 use super::failure::Failure;
+use super::ssh::SshStream;
 use crate::db::link::Transport;
 use crate::db::settings::{Server, Settings, Tcp};
 use crate::home::user_name;
@@ -15,13 +16,18 @@ use crate::home::user_name;
 /// The system's two hours are longer than a NAT gateway remembers a quiet connection.
 const KEEPALIVE_IDLE: Duration = Duration::from_secs(60);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Eq, Hash, PartialEq)]
 pub enum Address {
     Tcp(SocketAddr),
     Unix(String),
+    Ssh { destination: String, host: String, port: u16 },
 }
 
 pub async fn resolve(server: &Server) -> Result<Vec<Address>, Failure> {
+    if let Some(destination) = server.ssh.clone() {
+        let host = server.address.map_or(server.host.clone(), |address| address.to_string());
+        return Ok(vec![Address::Ssh { destination, host, port: server.port }]);
+    }
     if let Some(path) = server.socket_path() {
         return Ok(vec![Address::Unix(path)]);
     }
@@ -38,6 +44,10 @@ pub async fn open(address: &Address, settings: &Settings) -> Result<Box<dyn Tran
             let socket = TcpStream::connect(address).await.map_err(Failure::Unreachable)?;
             tune(&socket, settings.tcp).map_err(Failure::Unreachable)?;
             Ok(Box::new(socket))
+        }
+        Address::Ssh { destination, host, port } => {
+            let stream = SshStream::open(destination, host, *port, settings.timeout).await;
+            Ok(Box::new(stream.map_err(Failure::Unreachable)?))
         }
         Address::Unix(path) => {
             let path = path.strip_prefix('@').map_or(path.clone(), |name| format!("\0{name}"));

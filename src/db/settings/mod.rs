@@ -60,7 +60,11 @@ impl Settings {
     }
 
     /// As [`Settings::parse`], but a saved name leads to one database whatever `PGHOST` and its kin say.
-    pub(super) fn saved(text: &str, password_command: Option<&str>) -> Result<Self> {
+    pub(super) fn saved(
+        text: &str,
+        password_command: Option<&str>,
+        ssh: Option<&str>,
+    ) -> Result<Self> {
         let parameters = read(text)?;
         if let Some(keyword) = parameters.relative_file() {
             return Err(Error::usage(format!("{keyword} is a relative path"))
@@ -74,6 +78,9 @@ impl Settings {
         if let Some(command) = password_command {
             settings.password = Password::Command(command.to_owned());
         }
+        if let Some(destination) = ssh {
+            settings.servers.iter_mut().try_for_each(|server| server.reach_through(destination))?;
+        }
         Ok(settings)
     }
 
@@ -84,7 +91,8 @@ impl Settings {
         parameters.set("dbname", database);
         // It cannot be unreachable, only busy.
         parameters.set("connect_timeout", "120");
-        let server = Server { host: folder.to_string_lossy().into_owned(), address: None, port };
+        let server =
+            Server { host: folder.to_string_lossy().into_owned(), address: None, port, ssh: None };
         Self::interpret(parameters, vec![server], Password::None).expect("the defaults are valid")
     }
 

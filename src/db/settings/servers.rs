@@ -11,6 +11,8 @@ use crate::error::{Error, Result};
 
 pub const DEFAULT_PORT: u16 = 5432;
 const MAX_SERVERS: usize = 64;
+/// A host name has up to 253 bytes.
+const MAX_SSH_BYTES: usize = 512;
 
 #[derive(Clone, Debug, Eq, PartialEq)]
 pub struct Server {
@@ -19,6 +21,8 @@ pub struct Server {
     /// `hostaddr`, which stands in for looking the name up.
     pub address: Option<IpAddr>,
     pub port: u16,
+    /// The machine that connects to it for us.
+    pub ssh: Option<String>,
 }
 
 impl Server {
@@ -46,9 +50,32 @@ impl Server {
             let address = address.map(str::parse).transpose().map_err(|_| {
                 Error::usage("hostaddr is not an IP address").with_hint("put names in host")
             })?;
-            Ok(Self { host, address, port })
+            Ok(Self { host, address, port, ssh: None })
         };
         (0..count).map(server).collect()
+    }
+
+    /// Has `destination`, which is `[USER@]HOST` or an `ssh://` URL, connect to it.
+    pub(super) fn reach_through(&mut self, destination: &str) -> Result<()> {
+        // ssh would take a leading hyphen for an option, and may hand the name to a ProxyCommand's shell.
+        let is_plain = destination.chars().all(|c| c.is_alphanumeric() || "._-+@:/[]".contains(c));
+        let is_name = |part: &str| !part.is_empty() && !part.starts_with('-');
+        let has_names = destination.trim_start_matches("ssh://").split('@').all(is_name);
+        if !is_plain || !has_names || destination.len() > MAX_SSH_BYTES {
+            return Err(Error::usage("the ssh host is not a plain [USER@]HOST").with_hint(
+                "no part may start with a hyphen; put a port, a key or a jump host in ~/.ssh/config",
+            ));
+        }
+        if !destination.starts_with("ssh://") && destination.matches(':').count() == 1 {
+            return Err(Error::usage("ssh takes a port only in a URL")
+                .with_hint("write ssh://[USER@]HOST:PORT"));
+        }
+        if self.socket_path().is_some() {
+            return Err(Error::usage("ssh reaches a host and a port, and the URL names no host")
+                .with_hint("name the server as the ssh host sees it, such as localhost"));
+        }
+        self.ssh = Some(destination.to_owned());
+        Ok(())
     }
 
     /// The socket's path, which starts with `@` in Linux's abstract namespace.
@@ -68,7 +95,8 @@ impl fmt::Display for Server {
             Some(path) => f.write_str(&path),
             None if self.host.contains(':') => write!(f, "[{}]:{}", self.host, self.port),
             None => write!(f, "{}:{}", self.host, self.port),
-        }
+        }?;
+        self.ssh.iter().try_for_each(|destination| write!(f, " through ssh {destination}"))
     }
 }
 

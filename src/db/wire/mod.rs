@@ -39,7 +39,6 @@ pub struct Field {
 }
 
 pub enum Reply {
-    Parsed,
     Fields(Vec<Field>),
     Rows(Batch),
     /// One statement ran to its end.
@@ -183,7 +182,6 @@ enum Peek {
 /// Takes a whole message from `input`. `None` for one that no caller needs.
 fn decode(input: &mut BytesMut) -> io::Result<Option<Reply>> {
     Ok(Some(match Message::parse(input)? {
-        Some(Message::ParseComplete) => Reply::Parsed,
         Some(Message::RowDescription(body)) => Reply::Fields(
             body.fields()
                 .map(|field| {
@@ -203,7 +201,10 @@ fn decode(input: &mut BytesMut) -> io::Result<Option<Reply>> {
             Reply::Ready { in_transaction: body.status() != b'I' }
         }
         Some(
-            Message::BindComplete
+            // Some poolers answer a Parse from their cache, and out of turn.
+            Message::ParseComplete
+            | Message::BindComplete
+            | Message::CloseComplete
             | Message::ParameterDescription(_)
             | Message::ParameterStatus(_)
             | Message::NotificationResponse(_),

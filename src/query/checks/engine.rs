@@ -7,7 +7,7 @@ use super::progress::Progress;
 use super::rules;
 use super::schedule::{Queued, Schedule, Started};
 use super::subject::Subject;
-use crate::db::{Context, lower_timeout};
+use crate::db::{Context, lower_setting};
 use crate::error::{Error, Result};
 use crate::query::caution::{Caution, Code, Findings, Reason};
 use crate::query::facts::Lookup;
@@ -121,7 +121,7 @@ impl Checks<'_> {
             resolved,
             result: &ran.rows,
             took: ran.observed.waited,
-            time_zone: self.script.time_zone.as_deref(),
+            time_zone: self.script.preamble.time_zone.as_deref(),
             shows_values: self.shows_values,
             is_thorough: self.checking == Checking::All,
         }
@@ -174,7 +174,8 @@ impl Checks<'_> {
         let Queued { statement, probe, .. } = &started.queued;
         let original = self.script.entries[*statement].statement.as_ref().map_err(Error::clone)?;
         let derived = original.derive(&probe.sql)?;
-        let mut commands = Vec::from_iter(started.limit.map(lower_timeout));
+        let mut commands =
+            Vec::from_iter(started.limit.map(|limit| lower_setting("statement_timeout", limit)));
         transaction.run_under(&derived, &commands)?;
         if let Some(setting) = &probe.second_setting {
             commands.push(setting.clone());

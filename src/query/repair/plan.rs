@@ -1,29 +1,18 @@
-//! Advice on a timeout: the lock that held the query up, or the costliest step of its plan.
+//! Advice on a timeout: the costliest step of the query's plan.
 
 use serde::Deserialize;
-use tokio_postgres::error::SqlState;
-use tokio_postgres::types::Type;
 
 use super::advice::Advice;
-use crate::db::Context;
+use crate::db::{Context, is_lock_timeout};
 use crate::error::{Error, Result};
 use crate::hint::Hint;
 use crate::query::transaction::{PostChecks, Transaction};
 use crate::sql::Statement;
 use crate::text::shorten;
 
-const BLOCKERS: &str = include_str!("../../../sql/repair/blockers.sql");
-
 /// A plan cheaper than this ran in well under a second, unless something it cannot see was slow.
 const TRIVIAL_COST: f64 = 1000.0;
 const MAX_CONDITION_BYTES: usize = 120;
-
-#[derive(Deserialize)]
-struct Blocker {
-    table: String,
-    /// `None` for a prepared transaction.
-    pid: Option<i32>,
-}
 
 /// Where a plan says that the time goes, and what to try.
 #[derive(Clone, Debug, Eq, PartialEq)]
@@ -57,16 +46,7 @@ pub(super) async fn advise(
     statement: &Statement,
     error: &Error,
 ) -> Result<Advice> {
-    let names = Vec::from_iter(statement.tables().filter_map(<[String]>::last));
-    let blockers: Vec<Blocker> = context.read(BLOCKERS, &[(&names, Type::TEXT_ARRAY)]).await?;
-    if let Some(Blocker { table, pid }) = blockers.first() {
-        let holder =
-            pid.map_or("a prepared transaction".to_owned(), |pid| format!("process {pid}"));
-        let mut advice = Advice::hint("try again when that has ended");
-        advice.facts.push(format!("{table} is locked by {holder}, as during a migration"));
-        return Ok(advice);
-    }
-    if error.sqlstate() == Some(SqlState::LOCK_NOT_AVAILABLE.code()) {
+    if is_lock_timeout(error) {
         return Ok(Advice::default());
     }
     let Some(Diagnosis { fact, remedy }) = diagnose(context, statement).await? else {

@@ -109,6 +109,10 @@ impl Hint {
             Self::SeeTables => format!("list tables and columns with {schema}"),
             Self::SeeReadable => format!("{schema} shows what this login may read"),
             Self::MoreTime(first) => and_flags(first, "; or allow more time with --timeout 10m"),
+            Self::HoldLocks => and_flags(
+                "run it again when that has ended",
+                "; --hold-locks would carry on, and keep those sessions waiting",
+            ),
             Self::RaiseOverviewSize => format!(
                 "raise {}, or pass 0 for no limit",
                 voice.either("--max-bytes", "max_bytes")

@@ -109,8 +109,7 @@ fn modes(site: &Site) {
         (&format!("{FULL} host=127.0.0.1"), TLS),
         (&format!("{FULL} host=a.pool.test ssl_max_protocol_version=TLSv1.2"), TLS),
         (&format!("{FULL} sslcrl=empty.crl"), TLS),
-        ("user=nick", "nick postgres plain"),
-        ("sslmode=prefer sslrootcert=forger.crt", "postgres postgres plain"),
+        ("user=nick sslmode=disable", "nick postgres plain"),
         (&format!("sslmode=allow user=ann password={PASSWORD}"), "ann postgres tls"),
     ] {
         site.trial(keywords).reaches(session);
@@ -228,4 +227,20 @@ fn a_key_on_p521_is_encrypted_and_verified() {
     site.present("wide_forged");
     site.trial("").reaches(TLS);
     site.trial(full).is_refused(3, "the server's certificate");
+}
+
+#[test]
+fn nothing_goes_in_plain_text_to_a_server_that_has_offered_tls() {
+    let site = Site::new();
+    let is_refused = |keywords: &str| {
+        site.trial(keywords).ours().exits(3).says("sslmode=disable");
+        site.trial(&format!("{keywords} sslmode=disable")).ours().ok();
+    };
+    is_refused("user=nick");
+    is_refused("sslrootcert=forger.crt");
+
+    // A key of a kind that OpenSSL can use and we cannot.
+    site.space.bash("openssl req -x509 -newkey ed448 -nodes -days 2 -subj /CN=db.test -keyout odd.key -out odd.crt").ok();
+    site.present("odd");
+    is_refused("");
 }

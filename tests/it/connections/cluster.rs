@@ -75,6 +75,15 @@ impl Cluster {
         self.root.path()
     }
 
+    pub fn log(&self) -> String {
+        fs::read_to_string(self.folder().join("log")).unwrap()
+    }
+
+    /// As a crash would.
+    pub fn stop(&self) {
+        let _ = self.control().args(["stop", "-w", "-m", "immediate"]).output();
+    }
+
     fn data(&self) -> PathBuf {
         self.folder().join("data")
     }
@@ -127,8 +136,16 @@ impl Cluster {
 
 impl Drop for Cluster {
     fn drop(&mut self) {
-        let _ = self.control().args(["stop", "-w", "-m", "immediate"]).output();
+        self.stop();
     }
+}
+
+/// A server's program, which an ordinary user's `PATH` may not lead to.
+pub fn daemon(name: &str) -> PathBuf {
+    let folders = ["/usr/sbin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin"];
+    let found =
+        folders.iter().map(|folder| Path::new(folder).join(name)).find(|path| path.exists());
+    found.unwrap_or_else(|| panic!("{name}; run .ci/setup"))
 }
 
 /// A loopback port that nothing listened on a moment ago.

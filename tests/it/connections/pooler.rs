@@ -1,10 +1,8 @@
 //! PgBouncer in transaction mode, with one server connection that every client shares.
 
-use std::fs;
-use std::path::Path;
 use std::process::{Child, Stdio};
 
-use super::cluster::{Cluster, free_port};
+use super::cluster::{Cluster, daemon, free_port};
 use crate::support::{Sql, Workspace, eventually};
 
 pub struct Pooler {
@@ -14,20 +12,21 @@ pub struct Pooler {
 
 impl Pooler {
     pub fn start(cluster: &Cluster) -> Self {
+        Self::start_with(cluster, "")
+    }
+
+    /// `settings` override the usual ones.
+    pub fn start_with(cluster: &Cluster, settings: &str) -> Self {
         let port = free_port();
-        let users = cluster.write("users", "\"postgres\" \"\"\n");
+        let users = cluster.write("users", "\"postgres\" \"\"\n\"reader\" \"\"\n");
         let config = format!(
             "[databases]\npostgres = host=127.0.0.1 port={}\n[pgbouncer]\nlisten_addr = 127.0.0.1\n\
              listen_port = {port}\nunix_socket_dir =\nauth_type = trust\nauth_file = {}\n\
-             pool_mode = transaction\ndefault_pool_size = 1\n",
+             pool_mode = transaction\ndefault_pool_size = 1\n{settings}\n",
             cluster.port(),
             users.display()
         );
-        let mut places = ["/usr/sbin", "/usr/bin", "/usr/local/bin"]
-            .map(|f| Path::new(f).join("pgbouncer"))
-            .into_iter();
-        let program = places.find(|path| path.exists()).expect("pgbouncer; run .ci/setup");
-        let mut command = cluster.as_owner(&program);
+        let mut command = cluster.as_owner(&daemon("pgbouncer"));
         let process =
             command.arg(cluster.write("pgbouncer.ini", config)).stderr(Stdio::null()).spawn();
         let url = format!("postgres://postgres@127.0.0.1:{port}/postgres");
@@ -62,8 +61,9 @@ fn every_command_works_twice_and_leaves_nothing_behind() {
         run(&["doctor"]).ok();
     }
     run(&["query", "SELECT pg_sleep(60)", "--timeout", "1s"]).exits(4);
-    let log = || fs::read_to_string(cluster.folder().join("log")).unwrap();
-    eventually("the server logs the cancellation", || log().contains("due to user request"));
+    eventually("the server logs the cancellation", || {
+        cluster.log().contains("due to user request")
+    });
 
     let other = Sql::connect(&pooler.url);
     other.execute("INSERT INTO pet VALUES ('Tom', 'calm')");

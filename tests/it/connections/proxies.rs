@@ -20,6 +20,8 @@ enum Habit {
     /// and the replies to whatever was sent behind that are lost.
     DropsRepliesAfterIdle,
     IgnoresCancels,
+    /// As pgcat with its statement cache: ParseComplete comes from the proxy, ahead of other replies.
+    AnswersParseEarly,
     /// Reports a parameter at login, and does not understand `SET LOCAL`.
     Announces(&'static str),
 }
@@ -55,10 +57,13 @@ fn relay(client: TcpStream, server: TcpStream, habit: Habit) -> io::Result<()> {
     (&server).write_all(&first)?;
     let owed = Arc::new(AtomicUsize::new(1));
     let (from, to, asked) = (client.try_clone()?, server.try_clone()?, owed.clone());
+    let parses = Arc::new(AtomicUsize::new(0));
+    let parsed = parses.clone();
     thread::spawn(move || {
         let mut from = BufReader::new(from);
         while let Ok(mut message) = read_message(&mut from, true) {
             asked.fetch_add(usize::from(b"QS".contains(&message[0])), Ordering::SeqCst);
+            parsed.fetch_add(usize::from(message[0] == b'P'), Ordering::SeqCst);
             let setting = memchr::memmem::find(&message, b"\nSET LOCAL");
             if let (Habit::Announces(_), Some(at)) = (habit, setting) {
                 message[at + 1] = b'X';
@@ -74,6 +79,10 @@ fn relay(client: TcpStream, server: TcpStream, habit: Habit) -> io::Result<()> {
         if let (Habit::Announces(parameter), b'K') = (habit, message[0]) {
             let length = (parameter.len() as u32 + 4).to_be_bytes();
             (&client).write_all(&[b"S", &length[..], parameter.as_bytes()].concat())?;
+        }
+        if let (Habit::AnswersParseEarly, b'1') = (habit, message[0]) {
+            (&client).write_all(&message.repeat(parses.swap(0, Ordering::SeqCst)))?;
+            continue;
         }
         (&client).write_all(&message)?;
         // Hanging up, where the real one stays silent, fails the test at once.
@@ -120,6 +129,16 @@ fn every_command_works_where_replies_after_an_idle_moment_are_dropped() {
         assert!(!ran.stderr.contains("connection"), "{command}: {ran:?}");
         assert_eq!(ran.status, Some(0), "{command}: {ran:?}");
     }
+}
+
+#[test]
+fn the_guard_judges_alike_where_parses_are_answered_early() {
+    let (cluster, space) = (Cluster::start(), Workspace::without_database());
+    let url = proxy(&cluster, Habit::AnswersParseEarly);
+    let query = |sql: &str| space.run(&["query", sql, "-d", &url]);
+    query("SELECT 7").ok().prints("7\n");
+    assert_eq!(query("SELECT 7 n; SELECT 7 n").ok().stdout, "## 1\nn\n7\n## 2\nn\n7\n");
+    query("SELECT 7 INTO t").exits(4).says("creates a table");
 }
 
 #[test]

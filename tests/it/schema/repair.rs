@@ -117,5 +117,5 @@ fn a_timeout_names_the_costly_step_or_the_lock() {
     migration.execute("BEGIN; LOCK invoice");
     let pid = migration.value("SELECT pg_backend_pid()");
     timed("SELECT 1 FROM invoice WHERE id > $1")
-        .says(&format!("invoice is locked by process {pid}"));
+        .says(&format!("for a lock on invoice, held by process {pid}"));
 }

@@ -1,10 +1,15 @@
 //! A check of the chosen database, with the fix for each finding.
 
+mod finding;
+mod login;
+
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
+pub use self::finding::{Finding, Level, Message};
+use self::login::Login;
 use crate::catalog::notes::Notes;
 use crate::control::Call;
 use crate::corpus::Misplaced;
@@ -18,10 +23,9 @@ use crate::hint::ChosenBy;
 use crate::hint::Hint;
 use crate::home::Home;
 use crate::profile::placing::place;
-use crate::text::{count, elapsed, listing, one_line, shell_word};
+use crate::text::{elapsed, listing, shell_word};
 
-const LOGIN: &str = include_str!("../../sql/doctor/login.sql");
-const READ_ONLY_LOGIN: &str = include_str!("../../sql/read_only_login.sql");
+const LOGIN: &str = include_str!("../../../sql/doctor/login.sql");
 
 #[derive(Serialize)]
 pub struct Diagnosis {
@@ -38,41 +42,6 @@ pub struct Diagnosis {
     /// Why the database cannot be reached.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<Error>,
-}
-
-#[derive(Serialize)]
-pub struct Finding {
-    pub check: &'static str,
-    pub level: Level,
-    pub message: String,
-    pub fix: Option<Hint>,
-}
-
-#[derive(Clone, Copy, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Level {
-    Ok,
-    Warn,
-    Fail,
-}
-
-#[derive(Deserialize)]
-struct Login {
-    user: String,
-    sql_database: String,
-    encoding: String,
-    standby: bool,
-    superuser: bool,
-    creates_roles: bool,
-    creates_databases: bool,
-    server_roles: Vec<String>,
-    tables: u64,
-    readable_tables: u64,
-    writable_tables: u64,
-    creates_tables: bool,
-    sql_schemas: Vec<String>,
-    /// The tables on which row security applies.
-    guarded: Vec<String>,
 }
 
 /// Checks a database, its connection and its login.
@@ -103,12 +72,7 @@ impl Doctor {
         let connection = match call.bound(database.connection()).await {
             Ok(connection) => connection,
             Err(error) => {
-                diagnosis.add(
-                    "connect",
-                    Level::Fail,
-                    error.to_string(),
-                    error.next_step().cloned(),
-                );
+                diagnosis.findings.push(Finding::failed("connect", &error));
                 diagnosis.error = Some(error);
                 return Ok(diagnosis);
             }
@@ -124,7 +88,12 @@ impl Doctor {
         let context = Context::new(database, call);
         for login in context.read::<Login>(LOGIN, &[]).await? {
             diagnosis.check_server(&version, &login);
-            diagnosis.check_login(&login);
+            if login.standby {
+                diagnosis.findings.push(Finding::of_standby(context.stale_standby().await));
+            }
+            diagnosis.superuser = Some(login.superuser);
+            diagnosis.can_write = Some(login.can_write());
+            diagnosis.findings.extend(login.findings(database.is_local()));
             diagnosis.check_row_security(context, login.guarded).await;
         }
         if let Some(hint) = Misplaced::find(database, call).await.note() {
@@ -138,16 +107,12 @@ impl Doctor {
 }
 
 impl Diagnosis {
-    fn add(&mut self, check: &'static str, level: Level, message: String, fix: Option<Hint>) {
-        self.findings.push(Finding { check, level, message, fix });
-    }
-
     fn ok(&mut self, check: &'static str, message: impl Into<String>) {
-        self.add(check, Level::Ok, message.into(), None);
+        self.findings.push(Finding::ok(check, message));
     }
 
     fn warn(&mut self, check: &'static str, message: impl Into<String>, fix: impl Into<Hint>) {
-        self.add(check, Level::Warn, message.into(), Some(fix.into()));
+        self.findings.push(Finding::warn(check, message, fix));
     }
 
     fn check_choice(&mut self, database: &Database, doctor: &Doctor) {
@@ -223,6 +188,9 @@ impl Diagnosis {
             _ if route.is_local() => {
                 self.ok("tls", format!("{message}; the server is on this machine"))
             }
+            _ if route.ends_at_ssh_host() => {
+                self.ok("tls", format!("{message}; ssh protects the way to the server's machine"))
+            }
             Encryption::None => {
                 self.warn("tls", message, format!("turn on ssl in the server, and {VERIFY}"))
             }
@@ -241,67 +209,4 @@ impl Diagnosis {
             self.ok("server", message);
         }
     }
-
-    fn check_login(&mut self, login: &Login) {
-        let can_write = login.superuser
-            || login.writable_tables > 0
-            || login.creates_tables
-            || login.creates_databases;
-        self.superuser = Some(login.superuser);
-        self.can_write = Some(can_write);
-
-        let user = &login.user;
-        let reads = format!(
-            "{user} can read {} of {}",
-            login.readable_tables,
-            count(login.tables, "table")
-        );
-        if login.readable_tables == 0 && login.tables > 0 {
-            self.warn(
-                "tables",
-                reads,
-                "have the owner grant USAGE on the schemas and SELECT on the tables",
-            );
-        } else {
-            self.ok("tables", reads);
-        }
-
-        let powers = [
-            (
-                login.writable_tables > 0,
-                format!("change {}", count(login.writable_tables, "table")),
-            ),
-            (login.creates_tables, "create tables".to_owned()),
-            (login.creates_databases, "create databases".to_owned()),
-            (login.creates_roles, "create roles".to_owned()),
-            (!login.server_roles.is_empty(), format!("act as {}", login.server_roles.join(", "))),
-        ];
-        let powers: Vec<_> =
-            powers.into_iter().filter(|(has, _)| *has).map(|(_, power)| power).collect();
-        let message = match powers.as_slice() {
-            _ if login.superuser => format!("{user} is a superuser, or can become one"),
-            [] => return self.ok("login", format!("{user} is read-only")),
-            powers => format!("{user} can {}", powers.join(", ")),
-        };
-        self.warn("login", message, read_only_login(login));
-    }
-}
-
-fn read_only_login(login: &Login) -> String {
-    let schemas = match login.sql_schemas.as_slice() {
-        [] => "public".to_owned(),
-        schemas => schemas.join(", "),
-    };
-    let statements = READ_ONLY_LOGIN.lines().filter(|line| !line.starts_with("--")).map(|line| {
-        match line.split_once(":\"DBNAME\"") {
-            Some((before, after)) => format!("{before}{}{after}", login.sql_database),
-            None => line.replace("SCHEMA public", &format!("SCHEMA {schemas}")),
-        }
-    });
-    let statements: Vec<_> = statements.map(|line| one_line(&line).into_owned()).collect();
-    format!(
-        "the query guard stops accidents, but only a read-only login is a boundary. Make one in \
-         psql, then set its password with \\password ctxd_readonly\n{}",
-        statements.join("\n")
-    )
 }

@@ -1,0 +1,32 @@
+/*NO LOAD BALANCE*/
+-- Who waits for whom. Any login may see that, but not what another login's session is doing.
+-- $1 to $3 are transactions of ours, as identify.sql gave them. The first line keeps Pgpool-II on the primary.
+WITH ours AS MATERIALIZED (
+    SELECT pid
+    FROM ROWS FROM (pg_catalog.unnest($1), pg_catalog.unnest($2), pg_catalog.unnest($3)) t (pid, began, server_began)
+    JOIN pg_catalog.pg_stat_activity a USING (pid)
+    WHERE server_began::timestamptz = pg_catalog.pg_postmaster_start_time()
+      AND coalesce(a.xact_start = began::timestamptz, true)
+), contended AS MATERIALIZED (
+    SELECT pid, locktype, mode, relation, granted FROM pg_catalog.pg_locks
+    WHERE NOT granted OR mode = 'AccessExclusiveLock'
+), waiting AS MATERIALIZED (
+    -- Each call stops the lock manager for a moment, so none is made while sessions only wait for rows.
+    SELECT pid, mode, relation, pg_catalog.pg_blocking_pids(pid) AS blockers
+    FROM contended
+    WHERE NOT granted
+      AND EXISTS (SELECT FROM contended
+                  WHERE NOT granted AND (locktype IN ('relation', 'virtualxid') OR pid IN (TABLE ours)))
+)
+SELECT pg_catalog.json_build_object(
+    'pid', pid,
+    'is_ours', pid IN (TABLE ours),
+    'blockers', coalesce(w.blockers, '{}'),
+    'wanted_mode', w.mode,
+    'wanted_relation', w.relation::regclass::text,
+    'user', a.usename,
+    'application', nullif(a.application_name, ''),
+    'state', a.state,
+    'transaction_seconds', greatest(0, extract(epoch FROM pg_catalog.clock_timestamp() - a.xact_start))::int8)
+FROM pg_catalog.pg_stat_activity a LEFT JOIN waiting w USING (pid)
+WHERE pid IN (TABLE ours UNION SELECT pid FROM contended UNION SELECT pg_catalog.unnest(blockers) FROM waiting)

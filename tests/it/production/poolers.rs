@@ -1,0 +1,111 @@
+//! Pgpool-II with a standby, and PgBouncer's statement mode.
+
+use std::process::{Child, Stdio};
+
+use rustix::process::Signal;
+
+use super::{Blocked, ENDLESS, Production, finish};
+use crate::connections::cluster::{Cluster, daemon, free_port};
+use crate::connections::pooler::Pooler;
+use crate::support::{Sql, eventually, send_signal};
+
+/// It sends every query that it can to the standby.
+struct Pgpool {
+    process: Child,
+    url: String,
+}
+
+impl Pgpool {
+    fn start(primary: &Cluster, standby: &Cluster) -> Self {
+        let (port, folder) = (free_port(), primary.folder().display());
+        let config = format!(
+            "backend_clustering_mode = 'streaming_replication'\nload_balance_mode = on\n\
+             listen_addresses = '127.0.0.1'\nport = {port}\npcp_listen_addresses = ''\n\
+             socket_dir = '{folder}'\nunix_socket_directories = '{folder}'\npcp_socket_dir = '{folder}'\n\
+             logdir = '{folder}'\npid_file_name = '{folder}/pgpool.pid'\npool_passwd = ''\n\
+             num_init_children = 10\nsr_check_user = 'postgres'\n\
+             backend_hostname0 = '127.0.0.1'\nbackend_port0 = {}\nbackend_weight0 = 0\n\
+             backend_hostname1 = '127.0.0.1'\nbackend_port1 = {}\nbackend_weight1 = 1\n",
+            primary.port(),
+            standby.port()
+        );
+        let mut command = primary.as_owner(&daemon("pgpool"));
+        command.args(["-n", "-f"]).arg(primary.write("pgpool.conf", config));
+        command.arg("-F").arg(primary.write("pcp.conf", "")).stderr(Stdio::null());
+        let url = format!("postgresql://postgres@127.0.0.1:{port}/postgres");
+        let pgpool = Self { process: command.spawn().unwrap(), url };
+        eventually("Pgpool-II answers", || Sql::try_connect(&pgpool.url).is_ok());
+        pgpool
+    }
+}
+
+impl Drop for Pgpool {
+    fn drop(&mut self) {
+        // It then ends its own children.
+        send_signal(self.process.id(), Signal::INT);
+        let _ = self.process.wait();
+    }
+}
+
+#[test]
+fn every_command_works_through_pgpool_with_a_standby() {
+    let production = Production::new();
+    production.admin.execute(
+        "CREATE TABLE big AS SELECT generate_series(1, 9000) id; CREATE SEQUENCE s; GRANT ALL ON s TO reader;
+         ALTER ROLE reader SET DateStyle = 'German'",
+    );
+    let standby = production.cluster.standby();
+    let pgpool = Pgpool::start(&production.cluster, &standby);
+    assert_eq!(Sql::connect(&pgpool.url).value("SELECT current_setting('in_hot_standby')"), "on");
+    production.connect_to(&pgpool.url, &[]);
+    let query = |sql: &str, flags: &[&str]| production.run(&[&["query", sql], flags].concat());
+
+    for _ in 0..10 {
+        query("SELECT count(*) FROM a", &[]).ok().prints("100\n");
+    }
+    // The settings reach the server that runs the statement.
+    query("SELECT date '2026-01-02' FROM a WHERE id = $1", &["-p", "1"])
+        .ok()
+        .prints("2026-01-02\n");
+    for flags in [&[][..], &["--snapshot"]] {
+        let report =
+            query("SELECT 1 / 0; SELECT nothing; SELECT count(*) FROM b", flags).exits(1).stdout;
+        assert!(
+            report.contains("division by zero") && report.ends_with("count\n100\n"),
+            "{report}"
+        );
+    }
+    query("SELECT nextval('s')", &[]).exits(4);
+    query("SELECT count(*) FROM a WHERE note = 'ROW 1'", &[]).ok().says("caution");
+    query("TABLE big", &["-o", "big.parquet", "--jobs", "2"]).ok().says("9000 rows");
+    assert!(production.run(&["schema"]).ok().stdout.contains("a 100 rows"));
+    assert!(production.run(&["find", "row 7", "--exact"]).ok().stdout.contains("row 7"));
+    production.run(&["doctor"]).ok();
+
+    let export = production.spawn(&["query", ENDLESS]);
+    production.await_session("wait_event = 'PgSleep'");
+    production.stall("a").into_iter().for_each(Blocked::succeeds);
+    finish(export).exits(1).says("gave way");
+}
+
+#[test]
+fn pgbouncers_statement_mode_is_named_as_the_cause() {
+    let production = Production::new();
+    let pooler = Pooler::start_with(&production.cluster, "pool_mode = statement");
+    production.connect_to(&pooler.url, &[]);
+    for args in [&["query", "SELECT 1"][..], &["schema"], &["doctor"]] {
+        let ran = production.run(args).exits(1).says("pool_mode is statement");
+        assert!(!ran.stderr.contains("server is up"), "{ran:?}");
+    }
+}
+
+#[test]
+fn a_timeout_with_many_statements_queued_stops_them_through_pgbouncer() {
+    let production = Production::new();
+    let pooler = Pooler::start(&production.cluster);
+    production.connect_to(&pooler.url, &[]);
+    let ran =
+        production.run(&["query", &"SELECT pg_sleep(600);".repeat(30), "--timeout", "3s"]).exits(4);
+    assert!(!ran.stdout.contains("proxy"), "{ran:?}");
+    eventually("they stop", || production.sessions("wait_event = 'PgSleep'") == 0);
+}
