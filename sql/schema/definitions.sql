@@ -3,19 +3,25 @@
 SELECT pg_catalog.json_build_object(
     'oid', c.oid::int8,
     'row_security', c.relrowsecurity AND row_security_active(c.oid),
-    'has_heirs', c.relkind = 'r' AND c.relhassubclass,
+    'has_children', c.relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid),
     'partition_key', CASE WHEN c.relkind = 'p' AND c.oid <> ALL ($2) THEN pg_get_partkeydef(c.oid) END,
     'columns', ARRAY(
         SELECT pg_catalog.json_build_object(
             'name', a.attname,
             'sql_name', pg_catalog.quote_ident(a.attname),
             'type', format_type(a.atttypid, a.atttypmod),
-            'nullable', NOT a.attnotnull,
+            -- From version 18, NOT NULL may be NOT VALID.
+            'nullable', NOT a.attnotnull OR EXISTS (
+                SELECT FROM pg_constraint
+                WHERE conrelid = c.oid AND contype = 'n' AND NOT convalidated AND a.attnum = ANY (conkey)),
             'number', a.attnum,
             'base_type', CASE t.typtype WHEN 'd' THEN format_type(t.typbasetype, t.typtypmod) END,
             'enum_labels', (SELECT pg_catalog.json_agg(enumlabel ORDER BY enumsortorder) FROM pg_enum
                             WHERE enumtypid IN (base.oid, base.typelem)),
-            'family', CASE
+            'has_loose_equality', element.typname IN ('citext', 'interval', 'numrange')
+                OR element.oid <> base.oid AND element.typname = 'numeric'
+                OR a.attcollation IN (SELECT oid FROM pg_collation WHERE NOT collisdeterministic),
+            'class', CASE
                 WHEN base.oid = ANY ('{int2,int4,int8,numeric,float4,float8}'::regtype[]) THEN 'number'
                 WHEN base.oid = ANY ('{date,timestamp,timestamptz}'::regtype[]) THEN 'time'
                 WHEN base.oid = ANY ('{json,jsonb}'::regtype[]) THEN 'json'
@@ -28,6 +34,7 @@ SELECT pg_catalog.json_build_object(
         FROM pg_attribute a
         JOIN pg_type t ON t.oid = a.atttypid
         JOIN pg_type base ON base.oid = coalesce(nullif(t.typbasetype, 0), t.oid)
+        JOIN pg_type element ON element.oid = coalesce(nullif(base.typelem, 0), base.oid)
         WHERE a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
           AND has_column_privilege(c.oid, a.attnum, 'SELECT')
         ORDER BY a.attnum),

@@ -6,6 +6,7 @@ SELECT pg_catalog.json_build_object(
     'columns', pairs.sources,
     'references', k.confrelid::regclass::text,
     'referenced_columns', pairs.targets,
+    'validated', k.convalidated,
     'to_primary_key', coalesce((SELECT indisprimary FROM pg_index WHERE indexrelid = k.conindid), false))
 FROM pg_constraint k
 CROSS JOIN LATERAL (

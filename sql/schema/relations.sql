@@ -31,8 +31,7 @@ SELECT pg_catalog.json_build_object(
     'estimated_rows', coalesce(o.rows + b.rows, b.rows, o.rows)::int8,
     'estimated_bytes', (greatest(o.pages, 0) + coalesce(b.pages, 0))::int8 * current_setting('block_size')::int8,
     'partitions', CASE c.relkind WHEN 'p' THEN coalesce(b.leaves, 0) END,
-    'can_sample', c.relkind IN ('r', 'm', 'p') AND c.relispopulated
-                  AND coalesce(b.leaves <= 1000 AND NOT b.has_foreign, true),
+    'is_stored', c.relkind IN ('r', 'm', 'p') AND c.relispopulated AND b.has_foreign IS NOT TRUE,
     'origin', CASE
         WHEN n.nspname ~ '^(pg_|information_schema$|_timescaledb_)' THEN 'system'
         WHEN c.relispartition AND EXISTS (

@@ -11,7 +11,7 @@ use crate::db::settings::may_hold_secret;
 use crate::error::{Error, ErrorCode, Result};
 use crate::hint::Hint;
 use crate::profile::find::{Occurrences, Search};
-use crate::profile::{Overview, Patterns, Topic, Wanted, overview};
+use crate::profile::{Overview, Patterns, Request, Topic, gather};
 
 const MIN_MAX_BYTES: usize = 1024;
 const MAX_VALUE_BYTES: usize = 1000;
@@ -63,14 +63,14 @@ impl Schema {
                 .with_hint(Hint::RaiseOverviewSize));
         }
         let (budget, notes) = (call.part(self.budget), Notes::load(self.notes.as_deref()));
-        let wanted = Wanted {
+        let request = Request {
             patterns: &patterns,
             topic: topic.as_ref(),
             budget: (self.values && !database.traits().no_values).then_some(&budget),
             max_bytes: (self.max_bytes > 0).then_some(self.max_bytes),
             notes: &notes,
         };
-        let read = Box::pin(overview(Context::new(database, call), wanted)).await;
+        let read = Box::pin(gather(Context::new(database, call), request)).await;
         read.map_err(|error| error.with_database(database.label()))
     }
 }

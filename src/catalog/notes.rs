@@ -6,16 +6,14 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use pulldown_cmark::{Event, Parser, Tag};
+use serde::Serialize;
 
 use crate::db::Database;
 use crate::error::{Error, ErrorCode, IoContext, Result};
 use crate::home::variable;
-use crate::text::decode;
-use crate::text::{one_line, shorten, size};
+use crate::text::{decode, one_line, size};
 
 const MAX_FILE_BYTES: u64 = 1_000_000;
-const BRIEF_BYTES: usize = 300;
-const MAX_BRIEF: usize = 4;
 /// Headings that look like a table's name, and are not meant as one.
 const TOPICS: &[&str] =
     &["general", "notes", "rules", "overview", "conventions", "glossary", "definitions", "tables"];
@@ -29,17 +27,23 @@ pub struct Notes {
 
 #[derive(Debug, Default)]
 pub struct Section {
-    /// Empty above the first heading.
-    pub heading: String,
+    pub note: Note,
     /// What the heading may name, each in lower case and split at its dots.
     pub names: Vec<Vec<String>>,
     /// Whether the heading is written as a name is, so that it is stale if it names nothing.
     pub is_code: bool,
     /// The section whose heading is the next level up.
     pub parent: Option<usize>,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Note {
+    /// Empty above the first heading.
+    pub heading: String,
     /// On one line.
     pub text: String,
     /// Its paragraphs and the items of its lists.
+    #[serde(skip)]
     pub rules: Vec<String>,
 }
 
@@ -71,8 +75,9 @@ impl Notes {
         }
     }
 
-    /// A line for each note on `tables`, as `[schema, name]` or `[name]`, or on a column among `words`.
-    pub fn brief(&self, tables: &[Vec<String>], words: &HashSet<String>) -> Vec<String> {
+    /// The notes on `tables`, as `[schema, name]` or `[name]`, or on a column among `words`.
+    /// Those on a column that goes unmentioned come last.
+    pub fn on(&self, tables: &[Vec<String>], words: &HashSet<String>) -> Vec<&Note> {
         let is_table = |parts: &[String]| {
             tables.iter().any(|table| table.ends_with(parts) || parts.ends_with(table))
         };
@@ -96,15 +101,9 @@ impl Notes {
             applies.push(own.min().or(inherited));
         }
         let mut found: Vec<_> = applies.into_iter().zip(&self.sections).collect();
-        found.retain(|(applies, section)| applies.is_some() && !section.text.is_empty());
+        found.retain(|(applies, section)| applies.is_some() && !section.note.text.is_empty());
         found.sort_by_key(|(applies, _)| *applies);
-        let line = |(_, section): &(_, &Section)| {
-            format!("note on {}: {}", section.heading, shorten(&section.text, BRIEF_BYTES))
-        };
-        let more = (found.len() > MAX_BRIEF).then(|| {
-            format!("and {} more notes, shown with each table's schema", found.len() - MAX_BRIEF)
-        });
-        found.iter().take(MAX_BRIEF).map(line).chain(more).chain(self.problem.clone()).collect()
+        found.into_iter().map(|(_, section)| &section.note).collect()
     }
 }
 
@@ -140,20 +139,25 @@ fn parse(text: &str) -> Vec<Section> {
             && span.start >= rule_end
         {
             rule_end = span.end;
-            sections[last].rules.push(text[span.clone()].to_owned());
+            sections[last].note.rules.push(text[span.clone()].to_owned());
         }
         let Event::Start(Tag::Heading { level, .. }) = event else { continue };
-        sections[last].text = flat(&text[body_start..span.start]);
+        sections[last].note.text = flat(&text[body_start..span.start]);
         body_start = span.end;
         open.retain(|&(above, _)| above < level);
         let written = text[span].lines().next().unwrap_or_default().trim().trim_matches('#').trim();
         let (names, is_code) = names(written);
         let (heading, parent) = (flat(&written.replace('`', "")), open.last().map(|&(_, at)| at));
         open.push((level, sections.len()));
-        sections.push(Section { heading, names, is_code, parent, ..Section::default() });
+        sections.push(Section {
+            note: Note { heading, ..Note::default() },
+            names,
+            is_code,
+            parent,
+        });
     }
     let last = sections.len() - 1;
-    sections[last].text = flat(&text[body_start..]);
+    sections[last].note.text = flat(&text[body_start..]);
     sections
 }
 

@@ -3,13 +3,10 @@
 use serde::Deserialize;
 use tokio_postgres::types::Type;
 
-use crate::catalog::privacy::masked;
 use crate::db::Context;
 use crate::error::Result;
-use crate::text::shorten;
 
 const ROW_SECURITY: &str = include_str!("../../sql/schema/row_security.sql");
-const MAX_RULE_BYTES: usize = 240;
 
 #[derive(Debug, Deserialize)]
 pub struct Restriction {
@@ -22,39 +19,31 @@ pub struct Restriction {
     policies: Vec<Policy>,
 }
 
+/// A row must pass one permissive policy, and every other.
 #[derive(Debug, Deserialize)]
-struct Policy {
-    name: String,
-    permissive: bool,
-    condition: Option<String>,
+pub struct Policy {
+    pub name: String,
+    pub permissive: bool,
+    pub condition: String,
 }
 
 impl Restriction {
-    /// Completes "row security limits this login: ". `None` where the policies let every row through.
-    pub fn rule(&self) -> Option<String> {
-        let is_open = |policy: &&Policy| policy.condition.as_deref() == Some("true");
-        let (mut permissive, restrictive): (Vec<_>, Vec<_>) =
-            self.policies.iter().partition(|it| it.permissive);
-        if permissive.is_empty() {
-            return Some("no policy shows it any row".to_owned());
-        } else if permissive.iter().any(is_open) {
-            permissive.clear();
-        }
-        let limits = permissive
-            .into_iter()
-            .chain(restrictive)
-            .filter(|policy| !is_open(policy))
-            .map(|policy| {
-                let condition = policy.condition.as_deref().unwrap_or_default().split_whitespace();
-                let verb = if policy.permissive { "shows" } else { "requires" };
-                format!(
-                    "policy {} {verb} {}",
-                    policy.name,
-                    masked(&Vec::from_iter(condition).join(" "))
-                )
-            });
-        let rule = Vec::from_iter(limits).join("; ");
-        (!rule.is_empty()).then(|| shorten(&rule, MAX_RULE_BYTES).into_owned())
+    pub fn shows_any_row(&self) -> bool {
+        self.policies.iter().any(|policy| policy.permissive)
+    }
+
+    /// The policies that may hold a row back.
+    pub fn limits(&self) -> impl Iterator<Item = &Policy> {
+        let passes_all = |policy: &Policy| policy.condition == "true";
+        let permits_all =
+            self.policies.iter().any(|policy| policy.permissive && passes_all(policy));
+        self.policies
+            .iter()
+            .filter(move |policy| !(passes_all(policy) || policy.permissive && permits_all))
+    }
+
+    pub fn hides_rows(&self) -> bool {
+        !self.shows_any_row() || self.limits().next().is_some()
     }
 }
 

@@ -3,8 +3,6 @@
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-/// Two real words can be one letter apart, so a slip counts only when it is this many times the rarer.
-const RARER: u64 = 8;
 /// Letters whose stroke is no accent to Unicode.
 const STROKED: [(char, char); 4] = [('ø', 'o'), ('ł', 'l'), ('đ', 'd'), ('ı', 'i')];
 
@@ -42,31 +40,6 @@ pub fn fold(value: &str) -> String {
     kept.map(|(_, c)| c).collect()
 }
 
-/// Whether one of two values, each with its count of rows, is a slip of the hand for the other.
-pub fn is_slip((one, rows): (&str, u64), (other, other_rows): (&str, u64)) -> bool {
-    if rows.min(other_rows) * RARER > rows.max(other_rows) || one.len().abs_diff(other.len()) > 2 {
-        return false;
-    }
-    let parted = |value: &str| {
-        Vec::from_iter(
-            value.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty()).map(fold),
-        )
-    };
-    let (one, other) = (parted(one), parted(other));
-    let mut differing = one.iter().zip(&other).filter(|(one, other)| one != other);
-    match (differing.next(), differing.next()) {
-        (Some((word, twin)), None) if one.len() == other.len() => {
-            let is_swap = strsim::levenshtein(word, twin) == 2;
-            // Codes differ in a digit, and real words most often in their first letter.
-            word.chars().chain(twin.chars()).all(|c| c.is_ascii_alphabetic())
-                && word[..1] == twin[..1]
-                && word.len().max(twin.len()) >= if is_swap { 4 } else { 5 }
-                && strsim::osa_distance(word, twin) == 1
-        }
-        _ => false,
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -80,17 +53,6 @@ mod tests {
         }
         for (one, other) in [("A+", "A-"), ("1.5", "15"), ("C++", "C#"), ("-5", "5")] {
             assert_ne!(fold(one), fold(other));
-        }
-    }
-
-    #[test]
-    fn a_slip_is_rare_and_in_a_word() {
-        assert!(is_slip(("cancelled", 900), ("canceled", 7)) && is_slip(("piad", 2), ("paid", 90)));
-        assert!(!is_slip(("cancelled", 900), ("canceled", 700)));
-        for (one, other) in
-            [("Iran", "Iraq"), ("Zambia", "Gambia"), ("level1", "level2"), ("Grade A", "Grade B")]
-        {
-            assert!(!is_slip((one, 900), (other, 1)), "{one}");
         }
     }
 }

@@ -1,19 +1,18 @@
-//! The relations with what it takes to choose among them: their true size, their kin and their locks.
+//! Every relation, with what it takes to choose among them and to read them safely.
 
 use std::collections::HashMap;
 
 use serde::Deserialize;
 use tokio_postgres::types::Type;
 
-use super::{ATTEMPTS, PATIENCE, RELATIONS, Relation, retried};
+use super::ask::{LOCK_TIMEOUT, retried};
+use super::relation::{RELATIONS, Relation, Storage};
 use crate::db::Context;
 use crate::error::Result;
 
-const SURVEY: &str = include_str!("../../sql/schema/survey.sql");
+const STORAGE: &str = include_str!("../../sql/schema/storage.sql");
 const SHARDS: &str = include_str!("../../sql/schema/shards.sql");
-const SERVER: &str = "SELECT pg_catalog.json_build_object('time_zone', current_setting('TimeZone'), \
-    'version', current_setting('server_version_num')::int, 'encoding', current_setting('server_encoding'), \
-    'has_shards', to_regclass('pg_catalog.pg_dist_shard') IS NOT NULL)";
+const SERVER: &str = include_str!("../../sql/schema/server.sql");
 
 #[derive(Debug, Default, Deserialize)]
 pub struct Server {
@@ -31,46 +30,27 @@ struct Sharded {
     bytes: u64,
 }
 
-/// Covers a relation's partitions and children too, as a query on it does.
-#[derive(Clone, Debug, Default, Deserialize)]
-pub struct Survey {
-    oid: u32,
-    pub parent: Option<u32>,
-    pub is_locked: bool,
-    /// The same for relations with the same columns.
-    pub shape: i64,
-    /// `None` where the size of its files says nothing about its rows.
-    pub stored_bytes: Option<u64>,
-}
-
 impl Context<'_> {
     pub async fn survey(&self) -> Result<(Server, Vec<Relation>)> {
-        let (server, mut relations, surveys) = retried(|attempt| async move {
+        let (server, mut relations, own) = retried(|is_last_attempt| async move {
             // Measuring a file waits for a lock that was taken a moment ago.
-            let (all, measures) = (None::<&[String]>, attempt + 1 < ATTEMPTS);
+            let (all, measures_files) = (None::<&[String]>, !is_last_attempt);
             let selects = [
                 (SERVER, &[][..]),
                 (RELATIONS, &[(&all as _, Type::TEXT_ARRAY)]),
-                (SURVEY, &[(&measures as _, Type::BOOL)]),
+                (STORAGE, &[(&measures_files as _, Type::BOOL)]),
             ];
-            let mut results = self.ask(PATIENCE, &selects).await?;
+            let mut results = self.ask(LOCK_TIMEOUT, &selects).await?;
             let server = results.json::<Server>().await?.pop().unwrap_or_default();
-            Ok((server, results.json::<Relation>().await?, results.json::<Survey>().await?))
+            Ok((server, results.json::<Relation>().await?, results.json().await?))
         })
         .await?;
-        let mut families: HashMap<u32, Survey> =
-            surveys.iter().map(|it| (it.oid, it.clone())).collect();
-        for member in &surveys {
-            let mut above = member.parent;
-            while let Some(family) = above.and_then(|oid| families.get_mut(&oid)) {
-                family.is_locked |= member.is_locked;
-                family.stored_bytes =
-                    family.stored_bytes.zip(member.stored_bytes).map(|(sum, own)| sum + own);
-                above = family.parent;
-            }
-        }
+        let mut storage = with_descendants(own);
         for relation in &mut relations {
-            relation.survey = families.remove(&relation.oid).unwrap_or_default();
+            relation.storage = storage.remove(&relation.oid).unwrap_or_default();
+            if relation.storage.bytes == Some(0) && relation.is_stored {
+                relation.estimated_rows.get_or_insert(0);
+            }
         }
         if server.has_shards {
             self.measure_shards(&mut relations).await?;
@@ -95,4 +75,28 @@ impl Context<'_> {
         }
         Ok(())
     }
+}
+
+/// Adds each relation's own figures to those of all its ancestors.
+fn with_descendants(own: Vec<(u32, Storage)>) -> HashMap<u32, Storage> {
+    let mut totals: HashMap<u32, Storage> = own.iter().cloned().collect();
+    for (_, member) in &own {
+        let mut ancestors = member.parents.clone();
+        while let Some(oid) = ancestors.pop() {
+            let Some(total) = totals.get_mut(&oid) else { continue };
+            total.is_locked |= member.is_locked;
+            total.locks += member.locks;
+            total.bytes = total.bytes.zip(member.bytes).map(|(sum, bytes)| sum + bytes);
+            ancestors.extend(&total.parents);
+        }
+    }
+    for (oid, member) in own.iter().filter(|(_, member)| !member.can_prune) {
+        let (locks, mut parent) = (totals[oid].locks, member.parents.first().copied());
+        while let Some(total) = parent.and_then(|it| totals.get_mut(&it)).filter(|it| it.can_prune)
+        {
+            total.prunable.push((*oid, locks));
+            parent = total.parents.first().copied();
+        }
+    }
+    totals
 }

@@ -1,15 +1,34 @@
-//! What an agent would otherwise look up before its first query: the catalog, a profile of the rows
-//! and the team's notes, in one call.
+//! What an agent would otherwise look up before its first query, and where a value occurs.
+//!
+//! The profile goes through stages, each a type made from the one before:
+//! [`sample::Sample`] → [`keys::Keyed`] → [`joins::Join`] → [`traps::Trap`].
 
+mod assemble;
+mod choice;
+mod copies;
+mod families;
 pub(crate) mod find;
-pub(crate) mod fold;
+mod findings;
+mod gather;
+mod graph;
+mod joins;
+mod keys;
+mod labels;
+mod names;
 mod overview;
 mod pattern;
-pub(crate) mod placing;
-pub(crate) mod sample;
+mod remark;
+mod sample;
 mod topic;
+mod traps;
 
-pub use overview::Overview;
-pub(crate) use overview::{Wanted, overview};
-pub(crate) use pattern::{Miss, Patterns};
-pub(crate) use topic::{Focus, Topic};
+pub(crate) use self::copies::CopiedRows;
+pub(crate) use self::gather::{Request, gather};
+pub(crate) use self::joins::{Basis, Chain, Join};
+pub use self::overview::Overview;
+pub(crate) use self::overview::{ColumnProfile, Family, TableProfile};
+pub(crate) use self::pattern::{Miss, Patterns};
+pub(crate) use self::remark::{Remark, Unread};
+pub(crate) use self::sample::{DateOrder, JsonField, Summary};
+pub(crate) use self::topic::{Relevance, Topic};
+pub(crate) use self::traps::{Rows, Trap};

@@ -5,8 +5,7 @@ use std::collections::HashSet;
 use regex::{Regex, RegexBuilder};
 use serde::Serialize;
 
-use super::placing::regex_literal;
-use crate::catalog::{Origin, Relation};
+use crate::catalog::{Function, Origin, Relation};
 use crate::db::settings::may_hold_secret;
 use crate::error::{Error, ErrorCode, Result};
 use crate::hint::Hint;
@@ -22,55 +21,22 @@ pub struct Miss {
     pub nearest: Vec<String>,
 }
 
-impl Miss {
-    /// Whether it names this function.
-    pub fn names(&self, schema: &str, name: &str) -> bool {
-        [unquoted(name), unquoted(&format!("{schema}.{name}"))].contains(&unquoted(&self.pattern))
-    }
-
-    /// Matches the names of the columns that it may mean.
-    pub fn column_regex(&self) -> String {
-        let name = self.pattern.replace('"', "");
-        let name = name.rsplit('.').next().unwrap_or_default();
-        let parts = name.chars().map(|c| match c {
-            '*' | '%' => ".*".to_owned(),
-            '?' => ".".to_owned(),
-            c => regex_literal(&c.to_string()),
-        });
-        let regex = String::from_iter(parts);
-        if name.contains(WILDCARDS) { format!("^{regex}$") } else { regex }
-    }
-
-    /// Of the `found` columns those in the user's tables, and only those of the very name if there are any.
-    pub fn columns(
-        &self,
-        relations: &[Relation],
-        mut found: Vec<(u32, String)>,
-    ) -> Vec<(u32, String)> {
-        let plain = unquoted(&self.pattern);
-        let (table, name) = plain.rsplit_once('.').unwrap_or(("", &plain));
-        let is_meant = |it: &&Relation| {
-            it.origin == Origin::User
-                && (table.is_empty()
-                    || [unquoted(&it.name), unquoted(&format!("{}.{}", it.schema, it.name))]
-                        .contains(&table.to_owned()))
-        };
-        let tables: HashSet<u32> = relations.iter().filter(is_meant).map(|it| it.oid).collect();
-        found.retain(|(oid, _)| tables.contains(oid) && !name.is_empty());
-        if found.iter().any(|(_, column)| unquoted(column) == name) {
-            found.retain(|(_, column)| unquoted(column) == name);
-        }
-        found
-    }
-}
-
 pub struct Patterns(Vec<Pattern>);
 
-struct Pattern {
+pub struct Pattern {
     given: String,
     /// Without quotes, in lower case.
     plain: String,
     glob: Option<Regex>,
+}
+
+/// The ways to read a pattern, in the order in which they are tried.
+#[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd)]
+enum Reading {
+    Name,
+    Glob,
+    Container,
+    Part,
 }
 
 impl Patterns {
@@ -96,20 +62,20 @@ impl Patterns {
     }
 
     /// The oids of the relations that any pattern matches, and the patterns that match none.
-    pub fn select(&self, relations: &[Relation]) -> (HashSet<u32>, Vec<Miss>) {
+    pub fn select(&self, relations: &[Relation]) -> (HashSet<u32>, Vec<&Pattern>) {
         if self.0.is_empty() {
             let own = relations.iter().filter(|relation| relation.origin == Origin::User);
             return (own.map(|relation| relation.oid).collect(), Vec::new());
         }
-        let (mut chosen, mut misses) = (HashSet::new(), Vec::new());
+        let (mut chosen, mut unmatched) = (HashSet::new(), Vec::new());
         for pattern in &self.0 {
-            let matches = pattern.matches(relations);
+            let matches = pattern.relations(relations);
             if matches.is_empty() {
-                misses.push(pattern.miss(relations));
+                unmatched.push(pattern);
             }
             chosen.extend(matches);
         }
-        (chosen, misses)
+        (chosen, unmatched)
     }
 }
 
@@ -134,34 +100,50 @@ impl Pattern {
         Ok(Self { given: given.to_owned(), plain, glob })
     }
 
-    /// The matches of the first reading that has any: a name, a glob, a schema, a part of a name.
-    fn matches(&self, relations: &[Relation]) -> Vec<u32> {
-        let plain = self.plain.as_str();
-        let ranked = relations.iter().filter_map(|relation| {
-            let (schema, name) = (unquoted(&relation.schema), unquoted(&relation.name));
-            let full = format!("{schema}.{name}");
-            let reading = match &self.glob {
-                _ if plain == name || plain == full => 0,
-                _ if relation.origin == Origin::Partition => return None,
-                Some(glob) if glob.is_match(&name) => 1,
-                Some(glob) if plain.contains('.') && glob.is_match(&full) => 1,
-                None if plain == schema => 2,
-                None if name.contains(plain) => 3,
-                _ => return None,
+    /// How well it matches `name`, which lies in `container`: a table in a schema, or a column in a table.
+    fn reading(&self, container: &str, name: &str) -> Option<Reading> {
+        let (plain, container, name) = (self.plain.as_str(), unquoted(container), unquoted(name));
+        let full = format!("{container}.{name}");
+        match &self.glob {
+            _ if plain == name || plain == full => Some(Reading::Name),
+            Some(glob) if glob.is_match(&name) => Some(Reading::Glob),
+            Some(glob) if plain.contains('.') && glob.is_match(&full) => Some(Reading::Glob),
+            None if plain == container => Some(Reading::Container),
+            None if name.contains(plain) => Some(Reading::Part),
+            _ => None,
+        }
+    }
+
+    fn relations(&self, relations: &[Relation]) -> Vec<u32> {
+        let may_mean_system = self.plain.starts_with("pg_") || self.plain.contains('.');
+        best(relations.iter().filter_map(|relation| {
+            let reading = self.reading(&relation.schema, &relation.name)?;
+            let is_meant = match (relation.origin, reading) {
+                (Origin::User, _) | (_, Reading::Name) => true,
+                (Origin::System, Reading::Container) => true,
+                (Origin::System, Reading::Glob) => may_mean_system,
+                _ => false,
             };
             // `columns` means the user's table, where there is one, and not information_schema's.
             let is_system = relation.origin == Origin::System;
-            let is_meant =
-                reading != 3 && (reading != 1 || plain.starts_with("pg_") || plain.contains('.'));
-            (!is_system || is_meant)
-                .then_some(((is_system && !relation.visible, reading, is_system), relation.oid))
-        });
-        let ranked: Vec<_> = ranked.collect();
-        let best = ranked.iter().map(|&(rank, _)| rank).min();
-        ranked.into_iter().filter(|&(rank, _)| Some(rank) == best).map(|(_, oid)| oid).collect()
+            is_meant.then_some(((is_system && !relation.visible, reading, is_system), relation.oid))
+        }))
     }
 
-    fn miss(&self, relations: &[Relation]) -> Miss {
+    /// Those of `columns` that it matches. Each comes with its relation.
+    pub fn columns<'a>(&self, columns: &[(&Relation, &'a str)]) -> Vec<(u32, &'a str)> {
+        best(columns.iter().filter_map(|&(relation, name)| {
+            let qualified = format!("{}.{}", relation.schema, relation.name);
+            let readings = [&relation.name, &qualified].map(|table| self.reading(table, name));
+            Some((readings.into_iter().flatten().min()?, (relation.oid, name)))
+        }))
+    }
+
+    pub fn names(&self, function: &Function) -> bool {
+        self.reading(&function.schema, &function.name) == Some(Reading::Name)
+    }
+
+    pub fn miss(&self, relations: &[Relation]) -> Miss {
         let name = self.plain.rsplit('.').next().unwrap_or_default();
         let own = relations.iter().filter(|relation| relation.origin == Origin::User);
         let near = nearest(name, own, |relation| &relation.name, 3);
@@ -170,6 +152,13 @@ impl Pattern {
             nearest: near.into_iter().map(|relation| relation.sql_name.clone()).collect(),
         }
     }
+}
+
+/// The items of the first rank that has any.
+fn best<Rank: Copy + Ord, T>(ranked: impl Iterator<Item = (Rank, T)>) -> Vec<T> {
+    let ranked = Vec::from_iter(ranked);
+    let first = ranked.iter().map(|&(rank, _)| rank).min();
+    ranked.into_iter().filter(|&(rank, _)| Some(rank) == first).map(|(_, item)| item).collect()
 }
 
 fn unquoted(name: &str) -> String {

@@ -1,57 +1,63 @@
-//! Which tables a question is about, going by its words.
+//! Which tables a question is about: those that its words match, and those that join them.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::LazyLock;
 
-use super::placing::Note;
-use crate::catalog::words::{abbreviates, noun, root, words};
-use crate::catalog::{Column, Family, Table};
+use super::graph::Graph;
+use super::keys::Keyed;
+use super::names::stem;
+use crate::catalog::notes::Note;
+use crate::catalog::words::words;
 use crate::error::{Error, ErrorCode, Result};
 
 const MAX_BYTES: usize = 64 * 1024;
-/// A word that is found in the columns of more tables than this points at none.
-const MAX_HOLDERS: usize = 3;
-const MANY_WORDS: usize = 4;
-const BROAD_TABLES: usize = 10;
-const MAX_FAMILY: usize = 5;
-/// Fewer, such as `Y` and `N`, are in many a table by chance.
-const MIN_CODES: usize = 3;
-/// How many words are looked for among the columns of tables that cannot all be read.
-const MAX_SOUGHT: usize = 200;
-const SCRATCH: &[&str] = &["tmp", "scratch", "bak", "backup", "zz"];
+/// A word points at no more tables than this.
+const MAX_TABLES_A_WORD: usize = 3;
+/// How many tables beside the needed ones have their columns named.
+const MAX_NEAR: usize = 12;
+/// A shorter word lies inside many others by chance.
+const MIN_PART: usize = 4;
 /// These hold a question together, and are in names only by chance.
-const FILLERS: &str = "about after all an and any are as at be before but by did do does each for \
+const STOP_WORDS: &str = "about after all an and any are as at be before but by did do does each for \
     from give had has have how if in into is it its many most much never no not of on one only or \
     our out per than that the their them there these they this to until was we were what when where \
     which who whose with without";
 
-/// The words of a question, in the form that singular and plural share.
-pub struct Topic(BTreeSet<String>);
-
-/// The columns that matter in a table, by their names.
-#[derive(Debug)]
-pub enum Focus {
-    /// The others are only named.
-    Only(HashSet<String>),
-    /// The others are described briefly.
-    Briefly(HashSet<String>),
-    /// Likewise, and a list of codes or rates is shown as its rows even if they are long.
-    Chiefly(HashSet<String>),
+/// The words of a question.
+pub struct Topic {
+    stems: BTreeSet<String>,
+    /// By the start that a word shares with its stem, such as `categor`, that stem.
+    roots: HashMap<String, String>,
+    /// By the first letters of a long word, such as `cust`, its stem.
+    abbreviations: HashMap<String, String>,
 }
 
-impl Focus {
-    /// Whether the values of every column are shown.
-    pub fn has_values(&self) -> bool {
-        !matches!(self, Self::Only(_))
-    }
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
+pub enum Relevance {
+    /// The words match it, or it lies on a shortest path between two tables that they match.
+    Needed,
+    /// It joins a needed table, or has one of the words too.
+    Near,
 }
 
-/// A table that is no stopped copy and no scratch.
-struct Candidate<'a> {
-    table: &'a Table,
-    noun: Vec<String>,
-    /// The words of the topic that are in its name, its notes, its columns or their values.
-    found: HashSet<String>,
-    is_needed: bool,
+/// What is known of a table besides its definition.
+pub struct Subject<'a> {
+    pub keyed: &'a Keyed<'a>,
+    pub labels: Vec<&'a str>,
+    pub notes: &'a [Note],
+    /// Whether it only repeats other tables' rows, as a copy or a view does.
+    pub is_derived: bool,
+}
+
+/// The stems of the question that a table has.
+#[derive(Default)]
+struct Found {
+    in_name: BTreeSet<String>,
+    /// Of its name's letters, how many are left over.
+    unmatched_letters: usize,
+    in_columns: BTreeSet<String>,
+    in_prose: BTreeSet<String>,
 }
 
 impl Topic {
@@ -61,251 +67,191 @@ impl Topic {
             let error = Error::new(ErrorCode::Limit, "the question is longer than 64 KiB");
             return Err(error.with_hint("give only its nouns"));
         }
-        Ok((!text.trim().is_empty()).then(|| Self(roots(text).collect())))
+        Ok((!text.trim().is_empty()).then(|| Self::of(text)))
     }
 
-    /// A regex of PostgreSQL's for the names of the columns that hold one of its longer words.
-    pub fn column_regex(&self) -> Option<String> {
-        let long =
-            Vec::from_iter(self.0.iter().filter(|it| it.len() > 3 && it.is_ascii()).cloned());
-        (!long.is_empty()).then(|| long[..long.len().min(MAX_SOUGHT)].join("|"))
-    }
-
-    /// Whether the question has a word of a table's name.
-    pub fn touches(&self, table: &str) -> bool {
-        noun(table).iter().any(|part| self.has(part))
-    }
-
-    /// Notes name a scratch table only to warn of it.
-    fn passes_over(&self, table: &Table) -> bool {
-        let is_scratch = |word: &String| SCRATCH.contains(&word.as_str()) && !self.has(&root(word));
-        table.team_notes.is_empty() && words(&table.relation.name).iter().any(is_scratch)
-    }
-
-    fn has(&self, part: &str) -> bool {
-        self.0.iter().any(|word| is_akin(word, part))
-    }
-
-    fn names(&self, table: &Candidate<'_>) -> bool {
-        !table.noun.is_empty() && table.noun.iter().all(|part| self.has(part))
-    }
-
-    /// The tables that the question needs or may need, by their oids. `notes` are those on no table.
-    pub fn choose(&self, tables: &[Table], notes: &[Note]) -> HashMap<u32, Focus> {
-        let live =
-            tables.iter().filter(|it| !it.findings.is_stopped_copy() && !self.passes_over(it));
-        let mut all = Vec::from_iter(live.map(Candidate::new));
-        self.mark(&mut all, self);
-        let rules = self.rules_among(notes);
-        if rules.is_empty() && !all.iter().any(|it| it.is_needed) {
-            return HashMap::new();
-        }
-        // A question says "revenue", and the team's rule on revenue says "invoices" and "rate".
-        let on_tables = all.iter().filter(|it| it.is_needed).flat_map(|it| &it.table.team_notes);
-        let rules = rules.into_iter().flatten().chain(on_tables.flat_map(|note| roots(&note.text)));
-        let wider = Self(rules.chain(self.0.iter().cloned()).collect());
-        let asked_for = Vec::from_iter(all.iter().map(|it| it.is_needed));
-        wider.mark(&mut all, self);
-        // Prose meets many a name by chance, so such a table needs more to speak for it.
-        let is_sure = |(it, is_asked_for): (&Candidate<'_>, bool)| {
-            is_asked_for || it.is_needed && (wider.names(it) || it.found.len() >= MANY_WORDS)
-        };
-        let sure = all.iter().zip(asked_for).filter(|pair| is_sure(*pair));
-        let sure = Vec::from_iter(sure.map(|(it, _)| it.table));
-        for it in &mut all {
-            it.is_needed &= sure.iter().any(|other| are_joined(it.table, other));
-        }
-
-        let needed = Vec::from_iter(all.iter().filter(|it| it.is_needed).map(|it| it.table));
-        // Hiding a few tables from a question that needs many saves less than one missed table costs.
-        let is_broad = needed.len() >= BROAD_TABLES && needed.len() * 3 >= all.len();
-        let governing = governing(&needed, tables);
-        let noted = HashSet::from_iter(notes.iter().flat_map(|note| words(&note.text)));
-        let focus = |it @ Candidate { table, is_needed, .. }: &Candidate<'_>| {
-            let columns = |topic: &Self| {
-                let is_meant = |it: &&Column| !topic.found_in(it).is_empty();
-                table.definition.columns.iter().filter(is_meant).map(|it| it.name.clone()).collect()
-            };
-            let is_joined = needed.iter().any(|it| are_joined(table, it));
-            let is_near = self.touches(&table.relation.name)
-                || governing.contains(&table.relation.sql_name)
-                || needed.iter().any(|it| points_at(it, table))
-                || is_joined && parents(table).count() > 1;
-            // No join leads to a table of rates or of holidays, unless through a list of codes.
-            let is_island = !all.iter().any(|it| {
-                points_at(it.table, table) && table.findings.rows.is_empty()
-                    || points_at(table, it.table) && it.table.findings.rows.is_empty()
-            });
-            // Rows are worth their length where they are looked up, and not where they are a report.
-            let is_looked_up = needed.iter().any(|it| explains(table, it))
-                || *is_needed
-                    && (self.names(it) || all.iter().any(|it| points_at(it.table, table)));
-            let focus = match () {
-                () if is_looked_up || is_island && wider.touches(&table.relation.name) => {
-                    Focus::Chiefly(columns(&wider))
-                }
-                () if *is_needed || is_near && !table.team_notes.is_empty() => {
-                    Focus::Briefly(columns(&wider))
-                }
-                () if is_broad && is_joined && is_near
-                    || has_noted_prefix(table, tables, &noted) =>
-                {
-                    Focus::Briefly(columns(self))
-                }
-                () if is_broad || is_near => Focus::Only(columns(self)),
-                () => return None,
-            };
-            Some((table.relation.oid, focus))
-        };
-        let mut chosen = HashMap::from_iter(all.iter().filter_map(focus));
-        // A description in full is of little use without the codes that it points at.
-        let is_chief = |it: &&Table| chosen.get(&it.relation.oid).is_some_and(Focus::has_values);
-        let wanted = HashSet::<_>::from_iter(tables.iter().filter(is_chief).flat_map(parents));
-        for Candidate { table, .. } in
-            all.iter().filter(|it| wanted.contains(&it.table.relation.sql_name))
-        {
-            chosen.entry(table.relation.oid).or_insert(Focus::Only(HashSet::new()));
-        }
-        chosen
-    }
-
-    /// The words of each paragraph or list item that has one of ours, unless most have that one.
-    fn rules_among(&self, notes: &[Note]) -> Vec<HashSet<String>> {
-        let items = notes.iter().flat_map(|note| &note.rules);
-        let mut rules = Vec::from_iter(items.map(|it| HashSet::from_iter(roots(it))));
-        let is_telling = |word: &&String| {
-            let holders = rules.iter().filter(|rule| rule.contains(*word)).count();
-            holders <= MAX_HOLDERS || holders * 3 <= rules.len()
-        };
-        let telling = Vec::from_iter(self.0.iter().filter(is_telling));
-        rules.retain(|rule| telling.iter().any(|word| rule.contains(*word)));
-        rules
-    }
-
-    /// Marks tables as needed, until every word that points anywhere is in one.
-    fn mark(&self, all: &mut [Candidate<'_>], asked: &Self) {
-        for it in all.iter_mut() {
-            let columns = it.table.definition.columns.iter().flat_map(|it| self.found_in(it));
-            let named = self.0.iter().filter(|word| it.is_named(word)).cloned();
-            let notes = it.table.team_notes.iter().flat_map(|note| roots(&note.text));
-            let ruled = notes.filter(|word| asked.0.contains(word));
-            it.found = columns.chain(named).chain(ruled).collect();
-            it.is_needed |= self.names(it);
-        }
-        for word in &self.0 {
-            if !all.iter().any(|it| it.is_needed && it.is_named(word)) {
-                let named = all.iter_mut().filter(|it| it.is_named(word));
-                let best = named.max_by_key(|it| (!it.table.team_notes.is_empty(), it.found.len()));
-                best.into_iter().for_each(|it| it.is_needed = true);
+    fn of(text: &str) -> Self {
+        let mut topic =
+            Self { stems: BTreeSet::new(), roots: HashMap::new(), abbreviations: HashMap::new() };
+        for word in telling_words(text) {
+            let stem = stem(&word);
+            let shared = word.chars().zip(stem.chars()).take_while(|(one, other)| one == other);
+            topic.roots.insert(shared.map(|(letter, _)| letter).collect(), stem.clone());
+            if let Some(start) = word.get(..MIN_PART).filter(|_| word.len() > MIN_PART + 2) {
+                topic.abbreviations.insert(start.to_owned(), stem.clone());
             }
+            topic.stems.insert(stem);
         }
-        let is_rare = |word: &&String| {
-            let holders = Vec::from_iter(all.iter().filter(|it| it.found.contains(*word)));
-            holders.len() <= MAX_HOLDERS && !holders.iter().any(|it| it.is_needed)
+        topic
+    }
+
+    /// Our stems in a name, whose words may be run together, and how many of its letters they leave over.
+    fn in_name(&self, name: &str) -> (BTreeSet<String>, usize) {
+        let (mut found, mut left_over) = (BTreeSet::new(), 0);
+        for word in words(name).iter().map(|word| word.trim_end_matches(char::is_numeric)) {
+            if let Some(stem) = self.stems.get(&stem(word)).or_else(|| self.abbreviations.get(word))
+            {
+                found.insert(stem.clone());
+                continue;
+            }
+            let mut is_matched = vec![false; word.len()];
+            for start in 0..word.len() {
+                for end in start + MIN_PART..=word.len() {
+                    if let Some(stem) = word.get(start..end).and_then(|part| self.roots.get(part)) {
+                        found.insert(stem.clone());
+                        is_matched[start..end].fill(true);
+                    }
+                }
+            }
+            // Two letters after a root are its ending.
+            let gaps = is_matched.split(|&it| it).map(<[bool]>::len).enumerate();
+            left_over += gaps
+                .filter(|&(nth, letters)| nth == 0 || letters > 2)
+                .map(|(_, letters)| letters)
+                .sum::<usize>();
+        }
+        (found, left_over)
+    }
+
+    fn in_prose(&self, text: &str) -> impl Iterator<Item = String> {
+        telling_words(text).map(|word| stem(&word)).filter(|stem| self.stems.contains(stem))
+    }
+
+    /// Our stems in a value, if we have all its words.
+    fn in_value(&self, value: &str) -> Vec<String> {
+        let stems =
+            telling_words(value).map(|word| Some(stem(&word)).filter(|it| self.stems.contains(it)));
+        stems.collect::<Option<_>>().unwrap_or_default()
+    }
+
+    /// Whether the question has a word of that name.
+    pub fn touches(&self, name: &str) -> bool {
+        !self.in_name(name).0.is_empty()
+    }
+
+    fn found_in(&self, subject: &Subject<'_>) -> Found {
+        let Subject { keyed, labels, notes, .. } = subject;
+        let (in_name, unmatched_letters) = self.in_name(&keyed.table.relation.name);
+        let columns = keyed.table.columns();
+        let summaries =
+            || keyed.sample.iter().flat_map(|sample| &sample.columns).map(|it| &it.summary);
+        let names =
+            columns.iter().map(|it| &it.name).chain(summaries().flat_map(|it| &it.json_keys));
+        let values = summaries()
+            .flat_map(|it| it.values.iter().chain(it.items.iter().map(|(item, _)| item)));
+        let values = values.chain(columns.iter().flat_map(|it| it.enum_labels.iter().flatten()));
+        let values = values.map(String::as_str).chain(labels.iter().copied());
+        let comments =
+            columns.iter().flat_map(|it| &it.comment).chain(&keyed.table.definition.comment);
+        let prose = comments.chain(notes.iter().map(|note| &note.text));
+        Found {
+            in_name,
+            unmatched_letters,
+            in_columns: names
+                .flat_map(|it| self.in_name(it).0)
+                .chain(values.flat_map(|it| self.in_value(it)))
+                .collect(),
+            in_prose: prose.flat_map(|text| self.in_prose(text)).collect(),
+        }
+    }
+
+    /// The tables that matter, by their positions. `notes` are those on no table.
+    pub fn relevant(
+        &self,
+        tables: &[Subject<'_>],
+        graph: &Graph,
+        notes: &[Note],
+    ) -> HashMap<usize, Relevance> {
+        let found = Vec::from_iter(tables.iter().map(|table| self.found_in(table)));
+        let has_rows = |at: usize| tables[at].keyed.sample.is_none_or(|sample| sample.rows > 0);
+        // Among tables that match a word equally: real ones with rows, then those that match more or join more.
+        let merit = |at: usize| {
+            let words = found[at].in_name.union(&found[at].in_columns).count();
+            Reverse((!tables[at].is_derived, has_rows(at), words, graph.neighbours(at).count()))
         };
-        let rare = Vec::from_iter(self.0.iter().filter(is_rare));
-        all.iter_mut()
-            .for_each(|it| it.is_needed |= rare.iter().any(|word| it.found.contains(*word)));
+        let mut by_merit = Vec::from_iter(0..tables.len());
+        by_merit.sort_by_cached_key(|&at| merit(at));
+
+        let mut matches = self.matches(&found, &by_merit, |at| tables[at].is_derived);
+        matches.extend(self.named_by_rules(tables, &matches, notes));
+        // A rule such as "leave out test accounts" holds for all that hangs off an account.
+        matches.extend(
+            graph.ancestors(&matches).into_iter().filter(|&at| !tables[at].notes.is_empty()),
+        );
+        // A path through an empty table joins no rows, so the shortest that avoids them is needed too.
+        let mut needed = graph.shortest_paths(&matches, |_| true);
+        needed.append(&mut graph.shortest_paths(&matches, has_rows));
+
+        let is_parent = |at: usize| !graph.children[at].is_disjoint(&needed);
+        let is_child = |at: usize| !graph.parents[at].is_disjoint(&needed);
+        let is_touched = |at: usize| !found[at].in_name.is_empty();
+        let is_near = |&at: &usize| {
+            !needed.contains(&at)
+                && (is_parent(at) || has_rows(at) && (is_child(at) || is_touched(at)))
+        };
+        let mut near = Vec::from_iter(by_merit.into_iter().filter(is_near));
+        near.sort_by_key(|&at| (tables[at].is_derived, !is_parent(at)));
+        let near = near.into_iter().take(MAX_NEAR).map(|at| (at, Relevance::Near));
+        near.chain(needed.iter().map(|&at| (at, Relevance::Needed))).collect()
     }
 
-    /// Our words in a column's name, comment and keys, and in the values that we have every word of.
-    fn found_in(&self, column: &Column) -> Vec<String> {
-        let profile = column.profile.iter();
-        let keys = profile.clone().flat_map(|it| &it.json_keys);
-        let names = [&column.name].into_iter().chain(&column.comment).chain(keys);
-        let values = profile.flat_map(|it| it.values.iter().chain(it.items.iter().map(|it| &it.0)));
-        let values = values.chain(column.enum_labels.iter().flatten());
-        let whole = values.filter(|value| roots(value).all(|word| self.0.contains(&word)));
-        names.chain(whole).flat_map(|text| roots(text)).filter(|it| self.0.contains(it)).collect()
-    }
-}
-
-impl<'a> Candidate<'a> {
-    fn new(table: &'a Table) -> Self {
-        Self { table, noun: noun(&table.relation.name), found: HashSet::new(), is_needed: false }
-    }
-
-    fn is_named(&self, word: &str) -> bool {
-        self.noun.iter().any(|part| is_akin(word, part))
-    }
-}
-
-/// Whether `part` of a name stands for `word`: `cust` for `customer`, and `bill` for `billing`.
-fn is_akin(word: &str, part: &str) -> bool {
-    let is_stem = |stem: &str, long: &str| {
-        let ending = long.strip_prefix(stem).filter(|_| stem.len() > 2);
-        ending.is_some_and(|it| ["ed", "ing", "ment", "ation", "ion"].contains(&it))
-    };
-    word == part
-        || is_stem(word, part)
-        || is_stem(part, word)
-        || part.len() <= 4 && word.len() > 6 && abbreviates(part, word)
-}
-
-fn roots(text: &str) -> impl Iterator<Item = String> + use<> {
-    let is_telling = |word: &String| {
-        word.len() > 1
-            && word.contains(char::is_alphabetic)
-            && !FILLERS.split(' ').any(|filler| filler == word)
-    };
-    words(text).into_iter().filter(is_telling).map(|word| root(&word))
-}
-
-/// The tables with notes that `needed` point at, however far off, and those on the way.
-/// A rule such as "leave out test accounts" holds for all that hangs off an account.
-fn governing<'a>(needed: &[&'a Table], all: &'a [Table]) -> HashSet<&'a String> {
-    let by_name = HashMap::<_, _>::from_iter(all.iter().map(|it| (&it.relation.sql_name, it)));
-    let above = |start: &[&'a Table]| {
-        let (mut found, mut open) = (HashSet::new(), start.to_vec());
-        while let Some(table) = open.pop() {
-            open.extend(
-                parents(table).filter(|&it| found.insert(it)).flat_map(|it| by_name.get(it)),
-            );
+    /// The tables whose whole name the question has, and then the best tables for each word that those lack.
+    fn matches(
+        &self,
+        found: &[Found],
+        by_merit: &[usize],
+        is_derived: impl Fn(usize) -> bool,
+    ) -> BTreeSet<usize> {
+        let is_named =
+            |&at: &usize| !found[at].in_name.is_empty() && found[at].unmatched_letters == 0;
+        let mut matches = BTreeSet::from_iter((0..found.len()).filter(is_named));
+        let places: [fn(&Found) -> &BTreeSet<String>; 3] =
+            [|it| &it.in_name, |it| &it.in_columns, |it| &it.in_prose];
+        let mut open = Vec::from_iter(&self.stems);
+        for place in places {
+            open.retain(|&stem| {
+                let mut holders = Vec::from_iter(
+                    by_merit.iter().copied().filter(|&at| place(&found[at]).contains(stem)),
+                );
+                let is_answered = holders.iter().any(|at| matches.contains(at));
+                holders.retain(|&at| !is_derived(at));
+                if !is_answered {
+                    let taken =
+                        if holders.len() <= MAX_TABLES_A_WORD { MAX_TABLES_A_WORD } else { 1 };
+                    matches.extend(holders.iter().take(taken));
+                }
+                !is_answered && holders.is_empty()
+            });
         }
-        found
+        matches
+    }
+
+    /// A question says "revenue", and the team's rule on revenue names the invoices and the rates.
+    fn named_by_rules(
+        &self,
+        tables: &[Subject<'_>],
+        matches: &BTreeSet<usize>,
+        notes: &[Note],
+    ) -> Vec<usize> {
+        let general = notes
+            .iter()
+            .flat_map(|note| &note.rules)
+            .filter(|rule| self.in_prose(rule).next().is_some());
+        let on_matches = matches.iter().flat_map(|&at| tables[at].notes).map(|note| &note.text);
+        let rules =
+            Self::of(&Vec::from_iter(general.chain(on_matches).map(String::as_str)).join(" "));
+        let is_named = |&at: &usize| {
+            let (found, unmatched_letters) = rules.in_name(&tables[at].keyed.table.relation.name);
+            !found.is_empty() && unmatched_letters == 0 && !tables[at].is_derived
+        };
+        (0..tables.len()).filter(is_named).collect()
+    }
+}
+
+fn telling_words(text: &str) -> impl Iterator<Item = String> + use<> {
+    static STOPS: LazyLock<HashSet<&str>> = LazyLock::new(|| STOP_WORDS.split(' ').collect());
+    let is_telling = |word: &String| {
+        word.len() > 1 && word.contains(char::is_alphabetic) && !STOPS.contains(word.as_str())
     };
-    let has_notes = |name: &String| by_name.get(name).is_some_and(|it| !it.team_notes.is_empty());
-    let leads_to_notes = |name: &&String| {
-        has_notes(name)
-            || by_name.get(name).is_some_and(|it| above(&[it]).into_iter().any(has_notes))
-    };
-    above(needed).into_iter().filter(leads_to_notes).collect()
-}
-
-/// Whether it is among a few tables whose prefix the notes use, as they do `old_` for an earlier system's records.
-fn has_noted_prefix(table: &Table, all: &[Table], noted: &HashSet<String>) -> bool {
-    let Some(prefix) =
-        words(&table.relation.name).into_iter().next().filter(|it| noted.contains(it))
-    else {
-        return false;
-    };
-    let names = all.iter().map(|it| words(&it.relation.name));
-    let family =
-        Vec::from_iter(names.filter(|it| it.first().map(|it| root(it)) == Some(root(&prefix))));
-    (2..=MAX_FAMILY).contains(&family.len()) && family.iter().all(|name| name.len() > 1)
-}
-
-/// A table counts as joined to itself.
-fn are_joined(one: &Table, other: &Table) -> bool {
-    std::ptr::eq(one, other) || points_at(one, other) || points_at(other, one)
-}
-
-fn points_at(child: &Table, parent: &Table) -> bool {
-    parents(child).any(|name| *name == parent.relation.sql_name)
-}
-
-/// Whether a tiny table has a row for most of the codes in some column of `table`, though no key says so.
-fn explains(list: &Table, table: &Table) -> bool {
-    let cells = HashSet::<_>::from_iter(list.findings.rows.iter().flatten().flatten());
-    let texts = table.definition.columns.iter().filter(|it| it.family == Family::Text);
-    let profiles = texts.filter_map(|it| it.profile.as_ref()).filter(|it| it.repeats);
-    profiles.map(|it| &it.values).any(|codes| {
-        let known = codes.iter().filter(|code| cells.contains(code)).count();
-        known >= MIN_CODES && known * 2 > codes.len()
-    })
-}
-
-fn parents(table: &Table) -> impl Iterator<Item = &String> {
-    let declared = table.definition.foreign_keys.iter().map(|key| &key.references);
-    declared.chain(table.findings.inferred_joins.iter().map(|join| &join.references))
+    words(text).into_iter().filter(is_telling)
 }

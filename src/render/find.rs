@@ -18,7 +18,7 @@ impl Occurrences {
             let key = item.key.as_ref().map_or(String::new(), |key| format!("->'{key}'"));
             let fields = [&item.table, &format!("{}{key}", item.column), &item.value]
                 .map(|field| one_line(field).into_owned());
-            format!("{}\t{}\n", fields.join("\t"), item.count)
+            format!("{}\t{}{}\n", fields.join("\t"), if item.exact { "" } else { "~" }, item.count)
         });
         lines
             .take_while(|line| {
@@ -34,6 +34,13 @@ impl Occurrences {
             0 => format!("no match in {tables} · db {database}"),
             _ => format!("searched {tables} · db {database} · columns: table, column, value, rows"),
         }];
+        remarks.splice(
+            ..0,
+            self.cautions.iter().map(|it| format!("caution {}: {}", it.code, it.message)),
+        );
+        if self.items.iter().any(|item| item.masked) {
+            remarks.push("a value that is withheld shows as its shape, with a for a letter and 9 for a digit".to_owned());
+        }
         let mut items: Vec<_> = self.items.iter().collect();
         items.sort_by_key(|item| (&item.table, &item.column));
         let columns =
@@ -41,8 +48,11 @@ impl Occurrences {
         let cut = columns.filter(|column| column[0].matching_values > column.len() as i64).take(10);
         remarks.extend(cut.map(|it| {
             format!(
-                "{}.{} has {} matching values in all",
-                it[0].table, it[0].column, it[0].matching_values
+                "{}.{} has {}{} matching values in all",
+                it[0].table,
+                it[0].column,
+                if it[0].exact { "" } else { "at least " },
+                it[0].matching_values
             )
         }));
         if let more @ 1.. = self.items.len() - self.lines().len() {
@@ -53,7 +63,7 @@ impl Occurrences {
             ));
         }
         remarks.extend(self.unmatched.iter().map(super::schema::miss));
-        remarks.extend(self.notes.iter().map(|note| one_line(note).into_owned()));
+        remarks.extend(self.notes.iter().map(|note| one_line(&note.to_string()).into_owned()));
         if self.stopped_by == Some("budget") {
             remarks.push(format!(
                 "name those tables, or raise {}",

@@ -15,9 +15,9 @@ const NULL: &str = "∅";
 const GAP: usize = 3;
 /// Prose is hard to read in a narrower column.
 const PROSE_WIDTH: usize = 20;
-const RULE: LineStyle = LineStyle::none().fill('─').junction('┼');
+pub const RULE: LineStyle = LineStyle::none().fill('─').junction('┼');
 const CELLS: ContentLineStyle = ContentLineStyle::none().junction('│');
-const STYLE: TableStyle = TableStyle::new().header_lines(CELLS).content_lines(CELLS);
+pub const STYLE: TableStyle = TableStyle::new().header_lines(CELLS).content_lines(CELLS);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Screen {

@@ -8,7 +8,10 @@ fn the_demo_runs_twice_touches_no_other_database_and_serves_the_skill() {
     for _ in 0..2 {
         let shown = space.run(&["demo"]).ok().stdout;
         assert!(shown.contains("\ncheckout\t") && shown.contains("$ awk"), "{shown}");
-        assert!(shown.contains("! service spells one value in several ways"), "{shown}");
+        assert!(
+            shown.contains("! service has values that differ only in case or spacing"),
+            "{shown}"
+        );
         assert!(shown.contains("rollback.md-5-1. Stop the rollout first"), "{shown}");
     }
     assert_eq!(space.sql().value("SELECT count(*) FROM pg_stat_user_tables"), "0");

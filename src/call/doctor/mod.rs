@@ -11,6 +11,7 @@ use serde::Serialize;
 pub use self::finding::{Finding, Level, Message};
 use self::login::Login;
 use crate::catalog::notes::Notes;
+use crate::catalog::placing::place;
 use crate::control::Call;
 use crate::corpus::Misplaced;
 use crate::db::Context;
@@ -22,7 +23,6 @@ use crate::error::{Error, Result};
 use crate::hint::ChosenBy;
 use crate::hint::Hint;
 use crate::home::Home;
-use crate::profile::placing::place;
 use crate::text::{elapsed, listing, shell_word};
 
 const LOGIN: &str = include_str!("../../../sql/doctor/login.sql");

@@ -20,7 +20,7 @@ const SECRET_NAME_NOT_IN_SQL: &str = "^pass$|пароль|パスワード|密码
 const PERSONAL: &str = "[a-z]*e_?mail|mail|[a-z]*phone|tel|mobile|fax|msisdn|ip|passport\
     |(national|tax|social_?security|insurance)_?(id)?(number)?|drivers(_licen[cs]e)?\
     |(sur|fore|first|last|middle|maiden|full|user|nick|f|l)name|maiden\
-    |[a-z]*address(line)?|addr|street|birth(day|date|place)?|dob|born\
+    |[a-z]*address(line)?|addr|street|zip|(postal|post|zip)_?code|birth(day|date|place)?|dob|born\
     |telefon[a-z]*|telefoon|celular|телефон|電話|電話番号|电话\
     |vorname|nachname|geburtsdatum|strasse|adresse|prenom|naissance|apellidos?|nacimiento|direccion\
     |cognome|indirizzo|sobrenome|endereco|voornaam|achternaam|imie|nazwisko|фио|фамилия|имя|адрес|氏名|住所|姓名";

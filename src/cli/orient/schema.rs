@@ -18,7 +18,7 @@ pub struct Args {
     /// A table, a schema, a glob, a part of a name, a column or a function; matches are shown in more detail
     #[arg(value_name = "PATTERN")]
     patterns: Vec<String>,
-    /// A question, or its nouns: show the tables that it needs in full, and only name the others
+    /// A question, or its nouns and their synonyms: show the tables that it needs in full, and only name the others
     #[arg(short, long, value_name = "WORDS")]
     about: Option<String>,
     /// Leave out everything that comes from the rows: values, ranges, NULL shares and JSON keys
@@ -39,6 +39,7 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     let database = context.database(Access::Guest)?;
     let defaults = Schema::about(args.about.unwrap_or_default());
     let max_bytes = args.max_bytes.map_or(defaults.max_bytes, |size| size.0 as usize);
+    let is_for_a_person = !args.patterns.is_empty() && args.max_bytes.is_none();
     let request = Schema {
         patterns: args.patterns,
         values: !args.no_values,
@@ -48,5 +49,12 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
         ..defaults
     };
     let overview = request.run(&database, &args.time_limit.start()?).await?;
-    Ok(output.result(&overview, overview.text(Voice::Flags))?)
+    if output.json {
+        return Ok(output.object(&overview)?);
+    }
+    let text = match output.screen().filter(|_| is_for_a_person) {
+        Some(screen) => overview.on_terminal(screen),
+        None => overview.text(Voice::Flags),
+    };
+    Ok(output.text(&(text + "\n"))?)
 }

@@ -1,338 +1,223 @@
-//! Reading rows within a budget: each table once, the small ones whole and the large ones in part.
+//! Reading each table once: the small ones whole, and the large ones in part.
 
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use tokio_postgres::error::SqlState;
-
-use super::values::{MAX_VALUE_LENGTH, Values};
-use crate::catalog::{Column, Family, Kind, Table};
+use super::plan::{Allowance, MIN_SAMPLE_ROWS, Portion, Wanted};
+use super::rows::{Collector, Coverage, Sample, Tallies};
+use super::summary::{Evidence, Summary};
+use crate::catalog::Part;
 use crate::control::Call;
 use crate::db::Context;
 use crate::db::read::Results;
 use crate::error::{Error, ErrorCode, Result};
+use crate::profile::remark::Unread;
 
-/// A table that is locked since the survey must not hold up those behind it.
-const IMPATIENT: &str = "SET LOCAL lock_timeout = 50; SET LOCAL synchronize_seqscans = off;";
+/// A table that was locked since the survey must not hold up those behind it.
+const SETTINGS: &str = "SET LOCAL lock_timeout = 50; SET LOCAL synchronize_seqscans = off;";
+/// Queries that are queued when the time ends must each be cancelled.
+const PARTS_A_ROUND_TRIP: usize = 4;
 
-/// How many prints are kept for all tables together, at 8 bytes each.
-const MAX_PRINTS: f64 = 5.5e6;
-/// Tables of up to this many cells share a round trip with others.
-const SMALL_CELLS: f64 = 50e3;
-const FLIGHT_CELLS: f64 = 300e3;
-const FLIGHT_TABLES: usize = 64;
-/// A guess, until a read has been timed.
-const CELLS_A_SECOND: f64 = 3e6;
-/// A larger sample would say little more.
-const SAMPLE_ROWS: std::ops::RangeInclusive<f64> = 1e3..=200e3;
-/// How many pages at either end of a sampled table are read for its first and last dates.
-const END_PAGES: u64 = 16;
-const PAGE_BYTES: u64 = 8192;
-/// Larger JSON arrives as its keys alone.
-const MAX_JSON_BYTES: usize = 2000;
-
-pub struct Sample {
-    pub rows: u64,
-    /// Whether those are all the rows that this login sees.
-    pub is_whole: bool,
-    /// What the sample says of their number otherwise.
-    pub estimated_rows: Option<u64>,
-    pub columns: Vec<Values>,
-}
-
-/// Why a table has no sample.
-pub enum Unread {
-    Budget,
-    Locked,
-    Dropped,
-    Failed(String),
-}
-
-#[derive(Clone, Copy)]
-struct Portion {
-    table: usize,
-    expected_rows: f64,
-    /// The share of the pages, if not all.
-    fraction: Option<f64>,
-    limit: u64,
+#[derive(Default)]
+pub struct Samples {
+    /// By oid.
+    pub read: HashMap<u32, Sample>,
+    pub unread: HashMap<u32, Unread>,
+    /// By the family's number, its columns over all the rows that were read of its tables.
+    pub families: HashMap<usize, Vec<Summary>>,
 }
 
 pub struct Reader<'a> {
-    pub context: Context<'a>,
-    /// Ends with the budget.
-    pub budget: &'a Call,
-    pub server_version: u32,
+    context: Context<'a>,
+    server_version: u32,
+    allowance: Allowance,
+    /// The families that have tables still to be read.
+    families: HashMap<usize, Tallies<'a>>,
+    samples: Samples,
 }
 
-impl Reader<'_> {
-    /// Hands `receive` each of `wanted`, which index `tables`, as soon as it is read or given up.
-    pub async fn read(
-        &self,
-        tables: &[Table],
-        mut wanted: Vec<usize>,
-        mut receive: impl FnMut(usize, Result<Sample, Unread>),
-    ) -> Result<()> {
-        let cells = |at: usize| rows_of(&tables[at]) * tables[at].definition.columns.len() as f64;
-        wanted.sort_by(|&one, &other| cells(one).total_cmp(&cells(other)));
-        let (mut rate, mut prints_left, mut rest) = (CELLS_A_SECOND, MAX_PRINTS, &wanted[..]);
-        while let Some(&first) = rest.first() {
-            let left = self.budget.time_left().unwrap_or(Duration::MAX);
-            if left.is_zero() {
-                rest.iter().for_each(|&at| receive(at, Err(Unread::Budget)));
-                break;
-            }
-            let mut sum = 0.0;
-            let fits = |&&at: &&usize| {
-                sum += cells(at);
-                cells(at) <= SMALL_CELLS && sum <= FLIGHT_CELLS.min(prints_left)
-            };
-            let small = rest.iter().take(FLIGHT_TABLES).take_while(fits);
-            let mut portions: Vec<_> =
-                small.map(|&at| whole(at, &tables[at], SMALL_CELLS)).collect();
-            let mut time = left;
-            if portions.is_empty() {
-                // The smallest comes first, so it may take more than an even share.
-                let part = (2.0 / rest.len() as f64).min(if rest.len() == 1 { 0.8 } else { 0.5 });
-                let columns = &tables[first].definition.columns;
-                let keys = columns.iter().filter(|column| column.can_be_key()).count().max(1);
-                let room = prints_left * (part * 1.25) / keys as f64;
-                let rows = room.min(left.as_secs_f64() * part * rate / columns.len() as f64);
-                portions.push(portion(first, &tables[first], rows));
-                time = left.mul_f64((part * 2.0).min(1.0));
-            }
-            rest = &rest[portions.len()..];
-
-            let (started, call, mut read) = (Instant::now(), self.budget.part(time), 0.0);
-            let mut count = |at: usize, sample: Result<Sample, Unread>| {
-                for values in sample.iter().flat_map(|sample| &sample.columns) {
-                    read += values.rows as f64;
-                    prints_left -= (values.prints.len() + values.loose.len()) as f64;
-                }
-                receive(at, sample);
-            };
-            self.fly(tables, &portions, &call, &mut count).await?;
-            if read > SMALL_CELLS && portions.len() == 1 {
-                rate = read / started.elapsed().as_secs_f64();
-            }
-        }
-        Ok(())
+impl<'a> Reader<'a> {
+    pub fn new(context: Context<'a>, server_version: u32) -> Self {
+        let (families, samples) = Default::default();
+        Self { context, server_version, allowance: Allowance::new(), families, samples }
     }
 
-    async fn fly(
-        &self,
-        tables: &[Table],
-        portions: &[Portion],
-        call: &Call,
-        receive: &mut impl FnMut(usize, Result<Sample, Unread>),
-    ) -> Result<()> {
-        let ends: Vec<_> = portions
-            .iter()
-            .map(|it| it.fraction.and_then(|_| self.ends(&tables[it.table])))
-            .collect();
-        let queries = portions
-            .iter()
-            .zip(&ends)
-            .flat_map(|(it, ends)| ends.clone().into_iter().chain([it.sql(&tables[it.table])]));
-        let queries: Vec<String> = queries.collect();
-        let selects: Vec<_> = queries.iter().map(|sql| (sql.as_str(), &[][..])).collect();
-        let mut results = Context { call, ..self.context }.ask(IMPATIENT, &selects).await;
-        for (portion, ends) in portions.iter().zip(ends) {
-            let read = match &mut results {
-                Ok(results) => {
-                    take(results, &tables[portion.table], *portion, ends.is_some()).await
+    pub async fn read(mut self, wanted: &[Wanted<'a>], budget: &Call) -> Result<Samples> {
+        let mut queue = in_reading_order(wanted);
+        queue.retain(|Wanted { table, .. }| {
+            let cause = match &table.relation {
+                relation if relation.storage.is_locked => Unread::Locked,
+                relation if !relation.is_stored => Unread::Foreign,
+                _ => return true,
+            };
+            self.samples.unread.insert(table.relation.oid, cause);
+            false
+        });
+        let mut rest = &queue[..];
+        while !rest.is_empty() {
+            let time_left = budget.time_left().unwrap_or(Duration::MAX);
+            let (portions, time) = self.allowance.next(rest, time_left);
+            rest = &rest[portions.len()..];
+            let call = budget.part(time);
+            match portions[..] {
+                _ if time_left.is_zero() => {
+                    portions.iter().for_each(|portion| self.keep(portion, Err(Unread::Budget)));
                 }
+                [portion] => self.read_alone(portion, &call).await,
+                _ => self.read_together(&portions, &call).await,
+            }
+            self.context.call.check()?;
+            self.finish_families(wanted, rest);
+        }
+        Ok(self.samples)
+    }
+
+    async fn read_together(&mut self, portions: &[Portion<'a>], call: &Call) {
+        let queries = Vec::from_iter(portions.iter().map(|it| it.sql(&Part::default())));
+        let mut results = self.ask(&queries, call).await;
+        for portion in portions {
+            let mut collector = Collector::new(portion.wanted.table, portion.expected_rows);
+            let ended = match &mut results {
+                Ok(results) => self.collect(results, portion, &mut collector).await,
                 Err(error) => Err(error.clone()),
             };
-            self.context.call.check()?;
-            receive(portion.table, read.map_err(|error| unread(&error, call)));
+            self.keep(portion, sample(portion, collector, ended, call));
+        }
+    }
+
+    async fn read_alone(&mut self, portion: Portion<'a>, call: &Call) {
+        let (table, started) = (portion.wanted.table, Instant::now());
+        let parts = match (Context { call, ..self.context }).parts(table).await {
+            Ok(Some(parts)) => parts,
+            Ok(None) => return self.keep(&portion, Err(Unread::TooManyLocks)),
+            Err(error) => return self.keep(&portion, Err(Unread::of(&error, call))),
+        };
+        let mut collector = Collector::new(table, portion.expected_rows);
+        let mut exact_ends = Vec::new();
+        let read = async {
+            if let Some(sql) = portion.ends_sql(self.server_version) {
+                for row in self.ask(&[sql], call).await?.rows().await? {
+                    let (column, time) = (row.at::<i32>(0)? as usize, row.at::<Option<&str>>(1)?);
+                    time.into_iter().for_each(|time| collector.add_end(column, time));
+                    exact_ends.extend(row.at::<bool>(2)?.then_some(column));
+                }
+            }
+            for parts in parts.chunks(PARTS_A_ROUND_TRIP) {
+                let queries = Vec::from_iter(parts.iter().map(|part| portion.sql(part)));
+                let mut results = self.ask(&queries, call).await?;
+                for _ in parts {
+                    self.collect(&mut results, &portion, &mut collector).await?;
+                }
+                if collector.rows >= portion.limit {
+                    break;
+                }
+            }
+            Ok(())
+        };
+        let ended = read.await;
+        let mut sample = sample(&portion, collector, ended, call);
+        if let Ok(sample) = &mut sample {
+            for &column in &exact_ends {
+                let summary = &mut sample.columns[column].summary;
+                summary.range_exact = summary.range.is_some();
+            }
+            self.allowance
+                .note_speed(sample.rows as usize * sample.columns.len(), started.elapsed());
+        }
+        self.keep(&portion, sample);
+    }
+
+    async fn ask(&self, queries: &[String], call: &Call) -> Result<Results> {
+        let selects = Vec::from_iter(queries.iter().map(|sql| (sql.as_str(), &[][..])));
+        Context { call, ..self.context }.ask(SETTINGS, &selects).await
+    }
+
+    /// Takes in the rows of the next query.
+    async fn collect(
+        &mut self,
+        results: &mut Results,
+        portion: &Portion<'a>,
+        collector: &mut Collector<'a>,
+    ) -> Result<()> {
+        let Wanted { table, family, .. } = portion.wanted;
+        let mut family =
+            family.map(|it| self.families.entry(it).or_insert_with(|| Tallies::new(table)));
+        while let Some(batch) = results.batch().await? {
+            batch.for_each_row(table.columns().len(), |cells| {
+                if collector.rows < portion.limit {
+                    collector.add(cells, family.as_deref_mut());
+                }
+                Ok(())
+            })?;
         }
         Ok(())
     }
 
-    /// A query for the first and last of each column of times, which a sample would miss.
-    fn ends(&self, table: &Table) -> Option<String> {
-        let (name, pages) = (
-            &table.relation.sql_name,
-            table.relation.survey.stored_bytes.unwrap_or(0) / PAGE_BYTES,
-        );
-        let has_pages =
-            self.server_version >= 140_000 && table.relation.kind != Kind::PartitionedTable;
-        let end = |column: &Column, which: &str, near: String| {
-            let value = format!("SELECT {which}({})::text FROM {name}", column.sql_name);
-            match () {
-                () if has_ordered_index(table, column) => format!("({value})"),
-                () if has_pages && pages > END_PAGES => format!("({value} WHERE ctid {near})"),
-                () => "NULL::text".to_owned(),
+    fn keep(&mut self, portion: &Portion<'_>, sample: Result<Sample, Unread>) {
+        let oid = portion.wanted.table.relation.oid;
+        match sample {
+            Ok(mut sample) => {
+                let cells = sample.columns.iter().map(|column| column.fingerprints.len()).sum();
+                if !self.allowance.spend(cells) {
+                    sample.columns.iter_mut().for_each(|column| column.fingerprints = Vec::new());
+                }
+                self.samples.read.insert(oid, sample);
             }
-        };
-        let both = |column| {
-            let (first, last) = (
-                format!("< '({END_PAGES},0)'"),
-                format!(">= '({},0)'", pages.saturating_sub(END_PAGES)),
-            );
-            format!("{}, {}", end(column, "min", first), end(column, "max", last))
-        };
-        let ends: Vec<_> = table
-            .definition
-            .columns
-            .iter()
-            .filter(|it| it.family == Family::Time)
-            .map(both)
-            .collect();
-        (!ends.is_empty()).then(|| format!("SELECT {}", ends.join(", ")))
+            Err(cause) => drop(self.samples.unread.insert(oid, cause)),
+        }
+    }
+
+    /// Sums up each family that has no table among `rest`.
+    fn finish_families(&mut self, all: &[Wanted<'_>], rest: &[Wanted<'_>]) {
+        let is_done =
+            |&family: &usize, _: &mut Tallies<'_>| rest.iter().all(|it| it.family != Some(family));
+        for (family, tallies) in self.families.extract_if(is_done) {
+            let members = all.iter().filter(|wanted| wanted.family == Some(family));
+            let coverages = Vec::from_iter(members.map(|wanted| {
+                let sample = self.samples.read.get(&wanted.table.relation.oid);
+                sample.map_or(Coverage::CutShort, |sample| sample.coverage)
+            }));
+            let evidence = Evidence {
+                is_whole: coverages.iter().all(|&coverage| coverage == Coverage::Whole),
+                is_spread: !coverages.contains(&Coverage::CutShort),
+                distinct: None,
+            };
+            self.samples.families.insert(family, tallies.summaries(evidence));
+        }
     }
 }
 
-/// Whether the least and the greatest value of `column` cost next to nothing.
-pub fn has_ordered_index(table: &Table, column: &Column) -> bool {
-    let mut indexes = table.definition.indexes.iter();
-    !table.definition.row_security
-        && indexes.any(|it| {
-            it.method == "btree"
-                && it.predicate.is_none()
-                && it.columns.first() == Some(&column.sql_name)
-        })
+/// The smallest first, and glances last. A family stays together, so that its tallies are soon let go.
+fn in_reading_order<'a>(wanted: &[Wanted<'a>]) -> Vec<Wanted<'a>> {
+    let mut largest = HashMap::<usize, u64>::new();
+    for (family, cells) in wanted.iter().filter_map(|it| Some((it.family?, it.cells() as u64))) {
+        largest.entry(family).and_modify(|most| *most = cells.max(*most)).or_insert(cells);
+    }
+    let mut queue = wanted.to_vec();
+    queue.sort_by_cached_key(|it| {
+        let cells = it.cells() as u64;
+        (it.is_glance, it.family.map_or(cells, |family| largest[&family]), it.family, cells)
+    });
+    queue
 }
 
-async fn take(
-    results: &mut Results,
-    table: &Table,
-    portion: Portion,
-    has_ends: bool,
-) -> Result<Sample> {
-    let expected = (portion.expected_rows * 1.02) as usize;
-    let mut columns: Vec<_> =
-        table.definition.columns.iter().map(|it| Values::new(it, expected)).collect();
-    if has_ends && let Some(row) = results.rows().await?.pop() {
-        let times = table
-            .definition
-            .columns
-            .iter()
-            .zip(&mut columns)
-            .filter(|(it, _)| it.family == Family::Time);
-        for (at, (_, values)) in times.enumerate() {
-            for end in [row.at::<Option<&str>>(2 * at)?, row.at(2 * at + 1)?].into_iter().flatten()
-            {
-                values.stretch_time(end.as_bytes());
-            }
+fn sample(
+    portion: &Portion<'_>,
+    collector: Collector<'_>,
+    ended: Result<(), Error>,
+    call: &Call,
+) -> Result<Sample, Unread> {
+    let coverage = match (ended, portion.fraction) {
+        (Err(error), _)
+            if error.code() != ErrorCode::Timeout || (collector.rows as f64) < MIN_SAMPLE_ROWS =>
+        {
+            return Err(Unread::of(&error, call));
         }
-    }
-    let mut rows = 0;
-    let is_finished = loop {
-        match results.batch().await {
-            Ok(Some(batch)) => batch.for_each_row(columns.len(), |cells| {
-                rows += 1;
-                columns.iter_mut().zip(cells).for_each(|(values, cell)| values.add(*cell));
-                Ok(())
-            })?,
-            Ok(None) => break rows < portion.limit,
-            // What came before the time ran out is a sample too.
-            Err(error)
-                if error.code() == ErrorCode::Timeout && rows as f64 >= *SAMPLE_ROWS.start() =>
-            {
-                break false;
-            }
-            Err(error) => return Err(error),
-        }
+        (Err(_), _) => Coverage::CutShort,
+        _ if collector.rows >= portion.limit => Coverage::CutShort,
+        (_, Some(_)) if collector.rows == 0 => return Err(Unread::EmptySample),
+        (_, Some(fraction)) => Coverage::Pages(fraction),
+        (_, None) => Coverage::Whole,
     };
-    if rows == 0 && portion.fraction.is_some() {
-        return Err(Error::new(ErrorCode::Failed, "a sample of its pages held no row"));
-    }
-    columns.iter_mut().for_each(Values::finish);
-    let estimated_rows =
-        portion.fraction.filter(|_| is_finished).map(|fraction| (rows as f64 / fraction) as u64);
-    Ok(Sample {
-        rows,
-        is_whole: is_finished && portion.fraction.is_none(),
-        estimated_rows,
-        columns,
-    })
-}
-
-fn unread(error: &Error, call: &Call) -> Unread {
-    match SqlState::from_code(error.sqlstate().unwrap_or_default()) {
-        SqlState::LOCK_NOT_AVAILABLE => Unread::Locked,
-        SqlState::UNDEFINED_TABLE => Unread::Dropped,
-        _ if error.sqlstate().is_none() && call.check().is_err() => Unread::Budget,
-        // The server's message may quote a value.
-        state if error.sqlstate().is_some() => Unread::Failed(match state.code() {
-            "22021" | "22P05" => "it holds text that is not valid in its encoding".to_owned(),
-            code => format!("reading it fails with error {code}"),
-        }),
-        _ => Unread::Failed(error.to_string()),
-    }
-}
-
-/// The catalog's estimate, or where that is missing or far behind the file, a guess from the size.
-fn rows_of(table: &Table) -> f64 {
-    let relation = &table.relation;
-    let bytes = relation.survey.stored_bytes.unwrap_or(relation.estimated_bytes) as f64;
-    match relation.estimated_rows.filter(|&rows| rows > 0) {
-        Some(rows) if relation.estimated_bytes > 0 => {
-            rows as f64 * (bytes / relation.estimated_bytes as f64).max(1.0)
-        }
-        Some(rows) => rows as f64,
-        None => bytes / (32 + 8 * table.definition.columns.len()) as f64,
-    }
-}
-
-/// The limit only guards against an estimate that is far too low.
-fn whole(at: usize, table: &Table, spare_cells: f64) -> Portion {
-    let expected_rows = rows_of(table);
-    let spare = spare_cells / table.definition.columns.len() as f64;
-    Portion {
-        table: at,
-        expected_rows,
-        fraction: None,
-        limit: (expected_rows * 1.25 + spare) as u64 + 1,
-    }
-}
-
-fn portion(at: usize, table: &Table, affordable_rows: f64) -> Portion {
-    let all = rows_of(table);
-    let expected_rows = affordable_rows.clamp(*SAMPLE_ROWS.start(), *SAMPLE_ROWS.end());
-    if all <= affordable_rows.max(expected_rows) {
-        return whole(at, table, SMALL_CELLS);
-    }
-    Portion {
-        table: at,
-        expected_rows,
-        fraction: Some(expected_rows / all),
-        limit: (expected_rows * 1.5) as u64,
-    }
-}
-
-impl Portion {
-    fn sql(&self, table: &Table) -> String {
-        let cells: Vec<_> = table.definition.columns.iter().map(cell).collect();
-        let sample = self.fraction.map_or(String::new(), |it| {
-            format!(" TABLESAMPLE SYSTEM ({:.6}) REPEATABLE (0)", it * 100.0)
-        });
-        format!(
-            "SELECT {} FROM {} t{sample} LIMIT {}",
-            cells.join(", "),
-            table.relation.sql_name,
-            self.limit
-        )
-    }
-}
-
-/// As much of a value as its profile needs, as text.
-fn cell(column: &Column) -> String {
-    let value = format!("t.{}", column.sql_name);
-    match column.family {
-        Family::Number | Family::Time | Family::Boolean | Family::Uuid => format!("{value}::text"),
-        Family::Text => format!(
-            "CASE WHEN octet_length({value}::text) > {MAX_VALUE_LENGTH} THEN left({value}::text, {MAX_VALUE_LENGTH}) ELSE {value}::text END"
-        ),
-        Family::Array | Family::Short => format!("left({value}::text, {MAX_VALUE_LENGTH})"),
-        // A long member keeps only its kind.
-        Family::Json => format!(
-            "CASE WHEN pg_column_size({value}) <= {MAX_JSON_BYTES} THEN {value}::text \
-             WHEN json_typeof({value}::json) = 'object' THEN (SELECT pg_catalog.json_object_agg(m.key, \
-             CASE json_typeof(m.value) WHEN 'object' THEN '{{}}' WHEN 'array' THEN '[]' \
-             WHEN 'string' THEN to_json(left(m.value #>> '{{}}', 100)) ELSE m.value END)::text \
-             FROM json_each({value}::json) m) WHEN {value} IS NOT NULL THEN '' END"
-        ),
-        Family::Other => format!("CASE pg_catalog.num_nonnulls({value}) WHEN 1 THEN '' END"),
-    }
+    Ok(collector.finish(coverage))
 }

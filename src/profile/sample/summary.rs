@@ -1,158 +1,223 @@
-//! What a column holds, in a few figures and values that are safe to show.
+//! What a column holds, in figures and in the values that may be shown. The serialized form is released.
 
-use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+use serde::Serialize;
 
 use super::dates::TextDates;
-use super::discretion::judge;
 use super::json::JsonField;
-use super::share;
-use super::values::Values;
-use crate::catalog::privacy::Privacy;
-use crate::catalog::{Column, Family};
-use crate::text::shorten;
+use super::tally::Tally;
+use crate::catalog::disclosure::{Disclosure, MAX_CATEGORIES, Sensitivity, shape_of_secret};
+use crate::catalog::spelling::without_case_and_spacing;
+use crate::catalog::words::words;
+use crate::catalog::{Column, Table, TypeClass};
+use crate::profile::names::{ColumnName, table_words};
 
-/// A column with more distinct values than this has none listed.
-const FEW_VALUES: u64 = 100;
-const MAX_EXAMPLES: usize = 3;
-const MAX_EXAMPLE_BYTES: usize = 48;
+/// Among fewer values, the least and the greatest each point at a row.
+const MIN_RANGE_ROWS: u64 = 20;
+const MAX_LISTED: usize = 100;
+/// A longer text is a document or a program, which nobody types into a filter.
+const MAX_SPELLING_BYTES: usize = 60;
+const YEARS: std::ops::RangeInclusive<i32> = 1800..=2100;
 
-#[derive(Debug, Serialize)]
-pub struct Profile {
-    /// Whether every row was read. Otherwise each figure is an estimate, and values may be missing.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Summary {
+    /// Whether every row was counted. Otherwise each figure is an estimate, and values may be missing.
     pub exact: bool,
     pub null_share: f64,
     /// Of `''`.
     pub empty_share: f64,
-    /// Known only where there are few.
+    /// How many values were seen, shown or not.
     pub distinct: Option<u64>,
-    /// The most common first.
+    /// Those that may be shown, the most common first.
     pub values: Vec<String>,
     /// The share of all rows that each of `values` has, and under `exact` their number.
     pub shares: Vec<f64>,
     pub counts: Option<Vec<u64>>,
-    /// Where values are many or private: one for each way in which they are written.
+    /// Where no value is shown: a shape for each of the common ways in which they are written.
     pub examples: Vec<String>,
-    /// Where the ways are few, an example of every one with the rows that were seen to use it.
+    /// Likewise every shape with its rows, where there are few.
     pub forms: Vec<(String, u64)>,
-    /// Where the values are lists: what they hold, with the rows that were seen to hold it.
+    /// Where the values are lists: the items that may be shown, with their rows.
     pub items: Vec<(String, u64)>,
     /// What parts the items of a list in a string.
     pub separators: Vec<String>,
     pub text_dates: Option<TextDates>,
-    /// Whether the examples are shapes, with `a` for a letter and `9` for a digit.
+    /// Whether shapes stand in for the values.
     pub masked: bool,
     pub range: Option<[String; 2]>,
+    /// Whether its ends are the least and the greatest value, neither rounded nor from a sample.
+    pub range_exact: bool,
     /// The top-level keys of JSON objects, the most common first.
     pub json_keys: Vec<String>,
     pub json_fields: Vec<JsonField>,
-    /// Whether values recur, as those of a category do.
     #[serde(skip)]
-    pub repeats: bool,
-    /// How many distinct values were seen, however many.
-    #[serde(skip)]
-    pub seen: Option<u64>,
+    pub rows: u64,
     #[serde(skip)]
     pub nulls: u64,
-    /// Whether an index or every row gave the range.
+    /// Whether some items or JSON keys are not listed.
     #[serde(skip)]
-    pub exact_range: bool,
+    pub has_more_items: bool,
+    #[serde(skip)]
+    pub is_sensitive: bool,
+    /// The shown values that differ only in case or spacing, each with its rows.
+    #[serde(skip)]
+    pub spellings: Vec<Vec<(String, u64)>>,
+    /// The dates that may stand for none with their rows, and the range of the other rows.
+    #[serde(skip)]
+    pub placeholders: Option<(Vec<(&'static str, u64)>, [String; 2])>,
 }
 
-/// What `ANALYZE` last saw.
-#[derive(Deserialize)]
-pub struct Statistics {
-    pub oid: u32,
-    pub column: String,
-    rows: f64,
-    null_share: f64,
-    distinct: f64,
-    /// The most common first. The lowest and the highest are among them.
-    values: Vec<String>,
-    /// Of the first values.
-    shares: Vec<f64>,
+/// What is known of a column beyond its tally.
+#[derive(Clone, Copy)]
+pub struct Evidence {
+    /// Whether the tally took in every row.
+    pub is_whole: bool,
+    /// Whether the rows lie all over the table, so that their range is near the true one.
+    pub is_spread: bool,
+    /// For a column of more values than a tally counts.
+    pub distinct: Option<u64>,
 }
 
-impl Profile {
-    pub(super) fn new(table: &str, column: &Column, values: &Values, exact: bool) -> Self {
-        let (privacy, mut common) = (values.privacy, values.common());
-        let is_text = matches!(column.family, Family::Text | Family::Array | Family::Short);
-        let is_open = privacy == Privacy::Open;
-        let is_listed = is_open
-            && !matches!(column.family, Family::Time | Family::Uuid)
-            && values.distinct.is_some_and(|distinct| (1..=FEW_VALUES).contains(&distinct));
-        if !is_listed {
-            common.clear();
-        }
-        let show =
-            |value: &str| if is_text { privacy.show(value).into_owned() } else { value.to_owned() };
+impl Summary {
+    pub fn new(table: &Table, mut tally: Tally<'_>, evidence: Evidence) -> Self {
+        let (column, writing) = (tally.column, tally.take_writing());
+        let counted = tally.counted();
+        let counts = counted.iter().filter(|it| !it.is_withheld).map(|it| (&*it.text, it.rows));
+        let mut counts = Vec::from_iter(counts);
+        let known = (!tally.has_many_values()).then_some(counted.len() as u64);
+        let distinct = evidence.distinct.max(known);
+        let by_name = sensitivity(table, column);
+        let disclosure = Disclosure::new(by_name, &counts, distinct.unwrap_or(MAX_CATEGORIES + 1));
+        let is_listed = !matches!(column.class, TypeClass::Time | TypeClass::Uuid);
+        counts.retain(|(value, _)| is_listed && disclosure.shows(value));
 
-        let example = |value: &str| shorten(&show(value), MAX_EXAMPLE_BYTES).into_owned();
-        let examples = values.forms.examples().into_iter().filter(|_| is_text);
-        let mut examples = Vec::from_iter(examples.take(MAX_EXAMPLES).map(example));
-        examples.dedup();
-        let shown = |all: Vec<(&str, u64)>| {
-            let open = all.into_iter().filter(|_| is_text && is_open && !values.has_long);
-            Vec::from_iter(open.map(|(value, rows)| (example(value), rows)))
+        let sensitivity = match tally.has_sensitive_rows {
+            true => Sensitivity::Secret,
+            false => disclosure.sensitivity(),
         };
-        let items = shown(values.items.common(values.counted.len()));
-        let json_fields =
-            if is_open { values.json.fields(table, values.filled()) } else { Vec::new() };
-        let ends = values.ends.as_ref().filter(|_| is_open);
-        Self {
-            exact,
-            null_share: share(values.nulls, values.rows),
-            empty_share: share(values.empties, values.rows),
-            distinct: values.distinct.filter(|_| is_listed),
-            shares: common.iter().map(|&(_, rows)| share(rows, values.rows)).collect(),
-            counts: exact.then(|| common.iter().map(|&(_, rows)| rows).collect()),
-            values: common.iter().map(|(value, _)| show(value)).collect(),
-            examples,
-            forms: shown(values.forms.all()),
-            separators: if items.is_empty() { Vec::new() } else { values.items.separators() },
-            items,
-            text_dates: values.dates.summary().filter(|_| is_open),
-            masked: !is_open,
-            range: ends.map(|ends| {
-                ends.each_ref().map(|(_, text)| String::from_utf8_lossy(text).into_owned())
-            }),
-            json_keys: json_fields
-                .iter()
-                .filter(|it| !it.is_nested)
-                .map(|it| it.path.clone())
-                .collect(),
-            json_fields,
-            repeats: values.distinct.is_some_and(|distinct| distinct * 2 <= values.filled()),
-            seen: values.distinct,
-            nulls: values.nulls,
-            exact_range: exact,
+        let is_ordinary = sensitivity == Sensitivity::Ordinary;
+        let is_json = column.class == TypeClass::Json;
+        let is_miscounted = column.has_loose_equality || is_json && tally.has_cut_values;
+        let mut summary = Self {
+            exact: evidence.is_whole && !is_miscounted,
+            null_share: share(tally.nulls, tally.rows),
+            empty_share: share(tally.empties, tally.rows),
+            distinct: distinct.filter(|_| !tally.has_cut_values && !is_json),
+            rows: tally.rows,
+            nulls: tally.nulls,
+            is_sensitive: !is_ordinary,
+            spellings: if column.class == TypeClass::Text {
+                spellings(&counts)
+            } else {
+                Vec::new()
+            },
+            ..Self::default()
+        };
+        summary.list(&counts);
+
+        let holds_secrets = sensitivity == Sensitivity::Secret
+            || counted.iter().any(|it| !disclosure.shows_asked(&it.text));
+        if counts.is_empty() && holds_secrets {
+            let shapes = writing.shapes.examples(false);
+            summary.examples.extend(shapes.first().map(|shape| shape_of_secret(shape)));
+        } else if counts.is_empty() {
+            summary.examples = writing.shapes.examples(is_ordinary);
+            summary.forms = writing.shapes.all(is_ordinary);
+        }
+        summary.masked = !summary.examples.is_empty();
+        if is_ordinary && !holds_secrets && !tally.has_cut_values {
+            summary.list_items(&writing.items.all(counted.len()), writing.items.separators.iter());
+        }
+        if is_ordinary && evidence.is_spread && tally.filled() >= MIN_RANGE_ROWS {
+            summary.text_dates = writing.dates.summary();
+            summary.add_range(table, &tally, evidence.is_whole);
+        }
+        if sensitivity != Sensitivity::Secret {
+            let of_filled = |rows| share(rows, tally.filled());
+            summary.json_fields = tally.json.fields(&table.relation.name, sensitivity, of_filled);
+            summary.has_more_items |= summary.json_fields.len() < tally.json.len();
+            let top = summary.json_fields.iter().filter(|field| !field.is_nested);
+            summary.json_keys = top.map(|field| field.path.clone()).collect();
+        }
+        summary
+    }
+
+    /// Shows the first of these values, which a [`Disclosure`] has passed.
+    pub fn list(&mut self, counts: &[(&str, u64)]) {
+        let listed = || counts.iter().take(MAX_LISTED);
+        self.values = listed().map(|&(value, _)| value.to_owned()).collect();
+        self.shares = listed().map(|&(_, rows)| share(rows, self.rows)).collect();
+        self.counts = self.exact.then(|| listed().map(|&(_, rows)| rows).collect());
+        (self.examples, self.forms, self.masked) = Default::default();
+    }
+
+    /// As it stands for more rows than were read.
+    pub fn into_estimate(self) -> Self {
+        Self { exact: false, counts: None, range_exact: false, ..self }
+    }
+
+    fn list_items<'a>(
+        &mut self,
+        items: &[(&str, u64)],
+        separators: impl Iterator<Item = &'a String>,
+    ) {
+        let disclosure = Disclosure::new(Sensitivity::Ordinary, items, items.len() as u64);
+        let shown = items.iter().filter(|(item, _)| disclosure.shows(item)).take(MAX_LISTED);
+        self.items = shown.map(|&(item, rows)| (item.to_owned(), rows)).collect();
+        self.has_more_items = self.items.len() < items.len();
+        if !self.items.is_empty() {
+            self.separators = separators.cloned().collect();
         }
     }
 
-    /// The same summary, with the values that the statistics hold standing in for the rows.
-    pub(super) fn estimated(table: &str, column: &Column, statistics: Statistics) -> Self {
-        let mut values = Values::new(column, 0);
-        statistics.values.iter().for_each(|value| values.add(Some(value.as_bytes())));
-        values.finish();
-        judge(table, std::slice::from_ref(column), std::slice::from_mut(&mut values));
-        let distinct = (statistics.distinct.round() as u64).max(values.distinct.unwrap_or(0));
-        values.distinct = Some(distinct);
-        let mut profile = Self::new(table, column, &values, false);
-        let share_of = |value: &String| {
-            let mut common = statistics.values.iter().zip(&statistics.shares);
-            common.find(|(known, _)| *known == value).map_or(0.0, |(_, share)| *share)
-        };
-        profile.values.sort_by(|one, other| share_of(other).total_cmp(&share_of(one)));
-        Self {
-            null_share: (statistics.null_share * 1e4).round() / 1e4,
-            empty_share: share_of(&String::new()),
-            shares: profile.values.iter().map(share_of).collect(),
-            // The statistics hold each value once, so they count nothing.
-            forms: Vec::new(),
-            items: Vec::new(),
-            separators: Vec::new(),
-            text_dates: None,
-            repeats: statistics.distinct * 2.0 <= statistics.rows * (1.0 - statistics.null_share),
-            ..profile
-        }
+    fn add_range(&mut self, table: &Table, tally: &Tally<'_>, is_whole: bool) {
+        let Some(ends) = tally.range.ends() else { return };
+        let is_year = |end: &String| end.parse().is_ok_and(|year| YEARS.contains(&year));
+        let is_measure = tally.column.class == TypeClass::Number
+            && !is_key(table, tally.column)
+            && !ends.iter().all(is_year);
+        let (ends, is_unrounded) =
+            tally.range.rounded().filter(|_| is_measure).unwrap_or((ends, true));
+        (self.range, self.range_exact) = (Some(ends), is_whole && is_unrounded);
+        let placeholders = Vec::from_iter(tally.placeholders.clone());
+        self.placeholders =
+            tally.range_without_placeholders.ends().map(|rest| (placeholders, rest));
+    }
+}
+
+/// By the column's name, unless its type cannot hold what the name suggests, as in `password_changed_at`.
+fn sensitivity(table: &Table, column: &Column) -> Sensitivity {
+    match (column.class, Sensitivity::of_name(&table.relation.name, &column.name)) {
+        (TypeClass::Boolean, _) | (TypeClass::Time, Sensitivity::Secret) => Sensitivity::Ordinary,
+        (_, by_name) => by_name,
+    }
+}
+
+fn is_key(table: &Table, column: &Column) -> bool {
+    let definition = &table.definition;
+    let primary = definition.indexes.iter().filter(|it| it.primary).map(|it| &it.columns);
+    let mut declared = primary.chain(definition.foreign_keys.iter().map(|it| &it.columns));
+    words(&column.name).last().is_some_and(|word| word == "id")
+        || ColumnName::new(&column.name).is_key_of(&table_words(&table.relation.name))
+        || declared.any(|columns| columns.contains(&column.sql_name))
+}
+
+fn spellings(counts: &[(&str, u64)]) -> Vec<Vec<(String, u64)>> {
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for &(value, rows) in counts.iter().filter(|(value, _)| value.len() <= MAX_SPELLING_BYTES) {
+        groups.entry(without_case_and_spacing(value)).or_default().push((value.to_owned(), rows));
+    }
+    let mut groups = Vec::from_iter(groups.into_values().filter(|group| group.len() > 1));
+    groups.sort_by_key(|group| std::cmp::Reverse(group[0].1));
+    groups
+}
+
+/// To four places, but never 0 or 1 by rounding.
+pub fn share(part: u64, whole: u64) -> f64 {
+    match part {
+        0 => 0.0,
+        _ if part >= whole => 1.0,
+        _ => ((part as f64 / whole as f64 * 1e4).round() / 1e4).clamp(0.0001, 0.9999),
     }
 }

@@ -55,7 +55,7 @@ fn every_command_works_twice_and_leaves_nothing_behind() {
     let run = |args: &[&str]| space.run(&[args, &["-d", &url]].concat());
     for _ in 0..2 {
         run(&["query", "SELECT mood FROM pet WHERE name = $1", "-p", "Rex"]).ok().prints("wild\n");
-        assert!(run(&["schema"]).ok().stdout.contains("{calm,wild}"));
+        assert!(run(&["schema"]).ok().stdout.contains("{calm, wild}"));
         run(&["query", "SELECT nam FROM pet"]).exits(1).says("did you mean pet.name?");
         run(&["query", "TABLE pet LIMIT 0"]).ok();
         run(&["doctor"]).ok();

@@ -1,6 +1,6 @@
 //! The profile for a question.
 
-use super::{assert_has, assert_lacks, schema};
+use super::{assert_has, assert_lacks, database, line, schema};
 use crate::support::Workspace;
 
 const CLINIC: &str = "
@@ -41,12 +41,12 @@ fn a_question_gets_its_tables_and_those_they_point_at_and_only_the_names_of_othe
         &text,
         &[
             "status{POSTED 100, posted 100, void 100}",
-            "\nsites 3 rows, one per (id): id int, city text, kind text\n  rows: 1|Leeds",
-            "stopped copies: invoices_old\n",
-            "other tables: app_settings, fridges, fx_rates, movements, support_agents",
+            "rows (id|city): 1|Leeds",
+            "! a stopped copy of invoices",
+            "5 tables by name only: fx_rates, fridges, movements, app_settings, support_agents",
         ],
     );
-    assert_lacks(&text, &["celsius", "spells", "left out"]);
+    assert_lacks(&text, &["celsius", "left out"]);
 }
 
 #[test]
@@ -63,19 +63,6 @@ fn a_value_or_a_rule_leads_to_a_table_that_the_question_does_not_name() {
 }
 
 #[test]
-fn a_tiny_table_is_shown_as_its_rows_unless_they_are_personal() {
-    let space = clinic();
-    let args = ["--about", "sites, support agents and app settings"];
-    let text = schema(&space, &args);
-    assert_has(
-        &text,
-        &["  rows: 1|Leeds|branch; 2|'Hull; East'|NULL; 3|'NULL'|training\n", "theme"],
-    );
-    assert_lacks(&text, &["Nora", "hunter"]);
-    assert_lacks(&schema(&space, &[&args[..], &["--no-values"]].concat()), &["Leeds"]);
-}
-
-#[test]
 fn json_and_patterns_follow_the_question() {
     let space = clinic();
     let names = |args: &[&str]| {
@@ -84,7 +71,7 @@ fn json_and_patterns_follow_the_question() {
         let tables = json["tables"].as_array().unwrap().iter();
         Vec::from_iter(tables.map(|it| it["name"].as_str().unwrap())).join(" ")
     };
-    assert_eq!(names(&["--about", "invoice"]), "invoices sites");
+    assert_eq!(names(&["--about", "invoice"]), "invoices invoices_old sites");
     assert_eq!(names(&["f*", "--about", "invoices and fridges"]), "fridges");
 }
 
@@ -108,7 +95,7 @@ fn among_more_tables_than_fit_a_small_one_is_found_by_its_name_or_a_column() {
     );
     for question in ["fridges", "celsius"] {
         let text = schema(&space, &["--about", question, "--max-bytes", "1KiB"]);
-        assert_has(&text, &["celsius int 0..6"]);
+        assert_has(&text, &["celsius int{1 6"]);
     }
 }
 
@@ -126,31 +113,30 @@ fn of_a_list_of_rules_only_those_that_share_a_word_with_the_question_lead_anywhe
 }
 
 #[test]
-fn a_list_of_codes_for_several_purposes_is_shown_whole_and_never_joined_by_its_code_alone() {
-    let space = Workspace::new();
-    space.sql().execute(
-        "CREATE TABLE ref_code AS
-         SELECT 'UNIT' AS domain, 'U' || chr(64 + n) AS code, 'Unit ' || n AS meaning FROM generate_series(1, 24) n
-         UNION ALL VALUES ('TXN', 'NB', 'New'), ('TXN', 'RN', 'Renewal'), ('TXN', 'CAN', 'Cancelled'), ('LAND', 'CAN', 'Canada');
-         CREATE TABLE sales AS SELECT n AS id, (ARRAY['NB', 'RN', 'CAN'])[1 + n % 3] AS kind FROM generate_series(1, 90) n",
+fn every_table_on_the_way_between_two_matches_is_described_whatever_joins_them() {
+    let space = database(
+        "CREATE TABLE productcategory (productcategoryid int PRIMARY KEY);
+         CREATE TABLE shelf (id int PRIMARY KEY, productcategoryid int REFERENCES productcategory);
+         INSERT INTO productcategory VALUES (1); INSERT INTO shelf VALUES (1, 1);
+         CREATE TABLE bin AS SELECT n AS id, 1 AS shelf_id FROM generate_series(1, 9) n;
+         CREATE TABLE lot AS SELECT n AS id, 1 + n % 9 AS bin_id FROM generate_series(1, 30) n;
+         CREATE TABLE receipt AS SELECT n AS id, 1 + n % 30 AS lot_id, n % 4 AS rejectedqty, 1 AS dock_id FROM generate_series(1, 90) n;
+         CREATE TABLE dock AS SELECT 1 AS id, 5 AS width;
+         CREATE TABLE shortcut (receipt_id int, productcategoryid int REFERENCES productcategory);
+         CREATE TABLE fridges AS SELECT 1 AS celsius",
     );
-    let text = schema(&space, &["--about", "sales"]);
-    assert_has(&text, &["one per (domain,code)", "TXN|RN|Renewal"]);
-    assert_lacks(&text, &["⇢"]);
-    assert_has(&schema(&space, &["ref_code"]), &["TXN|RN|Renewal"]);
-}
-
-#[test]
-fn a_question_that_needs_many_of_the_tables_is_shown_the_rest_too() {
-    let space = Workspace::new();
-    let names = "apples pears plums figs limes dates melons grapes cherries lemons";
-    for name in names.split(' ').chain(["crates"]) {
-        space
-            .sql()
-            .execute(&format!("CREATE TABLE {name} AS SELECT generate_series(1, 60) AS weight"));
+    let text = schema(&space, &["--about", "rejections by product categories"]);
+    for table in ["productcategory", "shelf", "bin", "lot", "receipt", "shortcut"] {
+        assert_has(line(&text, table), &["id"]);
     }
-    assert_has(&schema(&space, &["--about", names]), &["\ncrates 60 rows"]);
-    assert_lacks(&schema(&space, &["--about", "apples pears"]), &["\ncrates"]);
+    assert_has(
+        &text,
+        &[
+            "lot 30 rows, one per (id): id int",
+            "dock 1 row, one per (id): id, width\n",
+            "by name only: fridges",
+        ],
+    );
 }
 
 #[test]
@@ -164,27 +150,16 @@ fn a_rule_on_a_table_far_above_is_shown_and_notes_that_are_left_out_are_named() 
          CREATE TABLE premiums (term_id int REFERENCES terms, amount int);
          INSERT INTO owners VALUES (1, 1); INSERT INTO policies VALUES (1, 1); INSERT INTO terms VALUES (1, 1);
          INSERT INTO premiums VALUES (1, 5);
-         CREATE TABLE premiums_tmp AS SELECT 1 AS scribble;
          CREATE TABLE fridges AS SELECT 1 AS celsius",
     );
     let long = "Keep cold. ".repeat(100);
     space.write(".ctxd/notes.md", format!("## owners\n\nSkip trials.\n\n## fridges\n\n{long}\n"));
     let text = schema(&space, &["--about", "premiums"]);
-    assert_has(&text, &["Skip trials", "\npolicies 1 row", "2|demo", "also has notes on fridges"]);
-    assert_lacks(&text, &["scribble", "Keep cold"]);
-    assert_has(&schema(&space, &["--about", "premiums_tmp"]), &["scribble"]);
-}
-
-#[test]
-fn the_few_tables_whose_prefix_the_notes_use_are_described() {
-    let space = clinic();
-    space.sql().execute(
-        "CREATE TABLE gem_hdr AS SELECT generate_series(1, 60) AS pence;
-         CREATE TABLE gem_lin AS SELECT generate_series(1, 70) AS qty",
+    assert_has(
+        &text,
+        &["Skip trials", "\npolicies 1 row", "\ntiers 2 rows", "also has notes on fridges"],
     );
-    assert_lacks(&schema(&space, &["--about", "invoices"]), &["pence"]);
-    space.write(".ctxd/notes.md", "Before 2019 the gem_* tables are the record.\n");
-    assert_has(&schema(&space, &["--about", "invoices"]), &["pence int", "qty int"]);
+    assert_lacks(&text, &["Keep cold"]);
 }
 
 #[test]

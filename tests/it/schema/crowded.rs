@@ -39,15 +39,16 @@ fn empty_tables_children_and_tenants_fold_and_the_rest_stay_whole() {
         &[
             "{USA 150, Canada 100",
             "reading 400 rows",
-            "400 tables inheriting from reading",
-            "149 more schemas",
+            "400 tables inheriting from it",
+            "tenant_0.ticket and 149 like it, 150 rows in all",
+            "stage{open 150}",
             "121 empty",
         ],
     );
 }
 
 #[test]
-fn wide_tables_without_keys_each_keep_their_key_joins_and_telling_values() {
+fn wide_tables_without_keys_each_keep_their_key_and_joins() {
     let space = Workspace::new();
     create(&space, 23, |n| {
         let filler = String::from_iter(
@@ -61,24 +62,30 @@ fn wide_tables_without_keys_each_keep_their_key_joins_and_telling_values() {
     });
     let text = schema(&space, &[]);
     assert!(text.len() <= 8192, "{}", text.len());
-    for fact in ["one per (", "_id⇢", "status{st0 25, st1 25}"] {
+    for fact in ["one per (", "_id⇢"] {
         assert_eq!(text.matches(fact).count(), 23, "{fact} in {text}");
     }
 }
 
 #[test]
-fn a_table_s_last_few_columns_are_named_and_never_counted() {
+fn a_large_database_is_a_map_with_its_central_tables_described_and_its_bookkeeping_last() {
     let space = Workspace::new();
-    create(&space, 12, |n| {
-        let measures =
-            String::from_iter((0..=n).map(|c| format!(", n * {c} AS m_{}", word(n * 20 + c))));
-        format!("CREATE TABLE {} AS SELECT n {measures} FROM generate_series(1, 50) n", word(n))
+    space.sql().execute(
+        "CREATE TABLE app_migrations AS SELECT generate_series(1, 5000) AS id;
+         CREATE TABLE zone (id int PRIMARY KEY, depth int); INSERT INTO zone VALUES (1, 1)",
+    );
+    create(&space, 180, |n| {
+        let name = format!("thing{}", word(n));
+        format!(
+            "CREATE TABLE {name} (id int PRIMARY KEY, zone_id int REFERENCES zone, {name}_size int);
+             INSERT INTO {name} SELECT generate_series(1, 9), 1"
+        )
     });
-    let texts =
-        (1024..1600).step_by(64).map(|it| schema(&space, &["--max-bytes", &it.to_string()]));
-    let text = String::from_iter(texts);
-    assert_has(&text, &["+4 more"]);
-    assert_lacks(&text, &["+1 more", "+2 more", "+3 more"]);
+    let text = schema(&space, &[]);
+    assert!(text.len() <= 8192, "{}", text.len());
+    assert_has(&text, &["\nzone 1 row, one per (id): id", "depth", ", app_migrations"]);
+    assert_lacks(&text, &["\napp_migrations"]);
+    (0..180).for_each(|n| assert_has(&text, &[&format!("thing{}", word(n))]));
 }
 
 #[test]

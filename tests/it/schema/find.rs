@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use super::{assert_has, assert_lacks, database};
 use crate::support::Workspace;
 
 fn places() -> Workspace {
@@ -56,8 +57,7 @@ fn ids_compare_by_type_and_the_value_stays_text() {
     for nothing in ["a_b", ".*", "'; SELECT 1; --", "\\"] {
         space.run(&["find", nothing]).ok().prints("");
     }
-    let masked = space.run(&["find", "corp"]).ok().stdout;
-    assert!(masked.starts_with("shop\temail\t") && !masked.contains("ann"), "{masked}");
+    space.run(&["find", "corp"]).ok().prints("shop\temail\tann@corp.example\t1\n");
     space.run(&["find", ""]).exits(2);
 }
 
@@ -75,4 +75,62 @@ fn a_table_that_was_not_searched_is_named() {
         (&found["items"][0]["table"], &found["unsearched"]),
         (&json!("other"), &json!(["shop"]))
     );
+}
+
+#[test]
+fn every_column_is_searched_whatever_its_name_its_type_and_its_table() {
+    let space = database(
+        r#"CREATE EXTENSION hstore; CREATE TYPE tag AS (maker text, plate text);
+           CREATE TABLE pairs AS SELECT 'ZX-991' AS key, 'ZX-991' AS value, 'x' AS place, 'ZX-991' AS position, 'x' AS rows, 'x' AS t;
+           CREATE TABLE vehicle (name text); CREATE TABLE truck (plate text) INHERITS (vehicle);
+           INSERT INTO truck VALUES ('ZX-991', 'ZX-991');
+           CREATE TABLE typed AS SELECT 'plate=>ZX-991'::hstore AS h, '<car><plate>ZX-991</plate></car>'::xml AS x,
+               ('Ford', 'ZX-991')::tag AS c, 'ZX-991'::bytea AS b, '{"m": "\u005aX-991"}'::json AS j"#,
+    );
+    for flags in [&[][..], &["--exact"]] {
+        let found = space.run(&[&["find", "zx-991", "--json"], flags].concat()).ok().json();
+        let items = found["items"].as_array().unwrap().iter();
+        let mut places = Vec::from_iter(
+            items.map(|it| format!("{}.{}", it["table"], it["column"]).replace(['"', '\\'], "")),
+        );
+        places.sort();
+        let expected = "pairs.key pairs.position pairs.value truck.plate typed.b typed.c typed.h typed.j typed.x vehicle.name";
+        assert_eq!((places.join(" ").as_str(), &found["complete"]), (expected, &json!(true)));
+    }
+    assert_has(&space.run(&["find", "zx-991", "vehicle"]).ok().stdout, &["truck\tplate"]);
+}
+
+#[test]
+fn an_address_that_was_asked_for_is_shown() {
+    let space = database(
+        "CREATE TABLE hosts AS SELECT '192.168.0.1'::inet AS ip, 'gateway 192.168.0.1' AS remark",
+    );
+    let address = "hosts\tip\t192.168.0.1\t1\n";
+    space
+        .run(&["find", "192.168.0.1"])
+        .ok()
+        .prints(&format!("{address}hosts\tremark\tgateway 192.168.0.1\t1\n"));
+    space.run(&["find", "192.168.0.1", "--exact"]).ok().prints(address);
+}
+
+#[test]
+fn what_json_escapes_is_found_inside_it() {
+    let space = database(
+        r#"CREATE TABLE docs AS SELECT jsonb_build_object('who', E'Ann\nBerg', 'dir', 'C:\in', 'say', 'a "b"') AS body"#,
+    );
+    for (value, key) in [("ann berg", "who"), (r"c:\in", "dir"), (r#"a "b""#, "say")] {
+        assert_eq!(space.run(&["find", value, "--json"]).ok().json()["items"][0]["key"], key);
+    }
+}
+
+#[test]
+fn a_failure_gives_its_cause_and_no_stored_value() {
+    let space = database(
+        "CREATE TABLE raw AS SELECT 'sesame' AS word; CREATE VIEW parsed AS SELECT word::int::text FROM raw",
+    );
+    let ran = space
+        .run(&["find", "x", "parsed"])
+        .ok()
+        .says("(error 22P02: invalid input syntax for type integer): parsed");
+    assert_lacks(&ran.stderr, &["sesame"]);
 }

@@ -2,13 +2,18 @@
 
 mod about;
 mod crowded;
+mod exact;
 mod find;
 mod hidden;
+mod joins;
 mod notes;
 mod overview;
-mod profile;
+mod partitions;
 mod repair;
+mod traps;
 mod written;
+
+use serde_json::Value;
 
 use crate::support::Workspace;
 
@@ -36,9 +41,32 @@ const SHOP: &str = r#"
 "#;
 
 fn shop() -> Workspace {
+    database(SHOP)
+}
+
+fn database(sql: &str) -> Workspace {
     let space = Workspace::new();
-    space.sql().execute(SHOP);
+    space.sql().execute(sql);
     space
+}
+
+/// The tables of `schema --json`, by their names.
+fn tables(space: &Workspace, args: &[&str]) -> Value {
+    let json: Value = schema(space, &[&["--json"], args].concat()).parse().unwrap();
+    let named = |table: &Value| (table["name"].as_str().unwrap().to_owned(), table.clone());
+    Value::Object(json["tables"].as_array().unwrap().iter().map(named).collect())
+}
+
+/// The line that describes `table`.
+#[track_caller]
+fn line<'a>(text: &'a str, table: &str) -> &'a str {
+    let found = text.lines().find(|line| line.starts_with(&format!("{table} ")));
+    found.unwrap_or_else(|| panic!("no line on {table} in:\n{text}"))
+}
+
+/// The `!` lines.
+fn traps(text: &str) -> Vec<&str> {
+    text.lines().filter_map(|line| line.strip_prefix("  ! ")).collect()
 }
 
 /// With a budget that a busy machine does not use up.

@@ -90,3 +90,13 @@ fn a_file_that_cannot_be_read_costs_only_the_notes() {
         run(&["query", "SELECT count(*) FROM invoice"]).prints("300\n").says(cause);
     }
 }
+
+#[test]
+fn twenty_thousand_headings_are_each_placed() {
+    let space = shop();
+    let stale = String::from_iter((0..20_000).map(|n| format!("## gone_{n}\n\nRule {n}.\n\n")));
+    space.write(".ctxd/notes.md", stale + "## invoice.total\n\nIncludes VAT.\n");
+    let text = schema(&space, &[]);
+    assert!(text.len() <= 8192, "{}", text.len());
+    assert_has(&text, &["is not here: gone_0, gone_1", "  note on invoice.total: Includes VAT."]);
+}

@@ -1,6 +1,6 @@
 //! `schema`.
 
-use super::{assert_has, assert_lacks, schema, shop};
+use super::{assert_has, assert_lacks, database, schema, shop};
 use crate::connections::cluster::Cluster;
 use crate::support::Workspace;
 
@@ -8,11 +8,11 @@ use crate::support::Workspace;
 fn a_table_reads_the_same_before_and_after_analyze() {
     let space = shop();
     let expected = [
-        "customer 200 rows, one per (id): id int, email text like '9@aaaa.aaa' unique, country{Chile 200}, \
+        "customer 200 rows, one per (id): id int, email text all like '999@aaaaaaa.aaa' (101) or '99@aaaaaaa.aaa' (90) or '9@aaaaaaa.aaa' (9) unique, country{Chile 200}, \
          api_token text 1 value like 'aaaa9'",
         "invoice 300 rows /* One sale. Refunds are negative. */, one per (id): id int, customer_id→customer (≤2 each), \
          billing_country{USA 150, Canada 100, 'Korea, South' 50}, state state{paid 300, open 0, void 0}, \
-         total numeric 0.50..150.00 /* in euros */, issued date 2026-01-01..2026-10-27, \
+         total numeric ~0.5..200 /* in euros */, issued date 2026-01-01..2026-10-27, \
          attrs jsonb{region=eu, retry:number} [75 null], raw json{source=1}",
     ];
     for step in ["SELECT", "ANALYZE"] {
@@ -39,7 +39,7 @@ fn json_has_everything_and_no_values_has_nothing_from_the_rows() {
     space.sql().execute("ANALYZE");
     for args in [&["--no-values"][..], &["--no-values", "--json"], &["--no-values", "invoice"]] {
         let text = schema(&space, args);
-        assert_lacks(&text, &["USA", "2026", "150.00", "region"]);
+        assert_lacks(&text, &["USA", "2026", "0.5..", "region"]);
         assert_has(&text, &["billing_country", "paid"]);
     }
 }
@@ -53,7 +53,7 @@ fn every_kind_of_relation_key_and_index_is_shown() {
            CREATE TABLE event_new PARTITION OF event DEFAULT;
            INSERT INTO event SELECT date '2025-12-27' + n, n, E'a\x1b[2J' FROM generate_series(0, 9) n;
            CREATE TABLE "no{table}te" (day date, n int, "{cells}" text, at timestamptz(3)[], FOREIGN KEY (day, n) REFERENCES event);
-           INSERT INTO "no{table}te" ("{cells}") VALUES ('x'), ('x');
+           INSERT INTO "no{table}te" ("{cells}") SELECT 'x' FROM generate_series(1, 6);
            CREATE UNIQUE INDEX ON "no{table}te" (lower("{cells}")) WHERE n > 0;
            CREATE TABLE unused (n int);
            CREATE VIEW recent AS SELECT kind FROM event;
@@ -63,9 +63,9 @@ fn every_kind_of_relation_key_and_index_is_shown() {
     assert_has(
         &text,
         &[
-            "event 10 rows in 2 partitions by RANGE (day), one per (day,n): day date 2025-12-27..2026-01-05",
+            "event 10 rows in 2 partitions by RANGE (day), one per (day,n): day date",
             r"kind{a\u{1b}[2J 10}",
-            r#""{cells}"{x 2}, at timestamptz[] [all null]; (day,n)→event(day,n)"#,
+            r#""{cells}"{x 6}, at timestamptz[] [all null]; (day,n)→event(day,n)"#,
             "recent view: kind text",
             "pending materialized view",
             "unused 0 rows: n int",
@@ -164,5 +164,42 @@ fn very_large_values_are_cut_before_they_are_sent() {
          ALTER TABLE blob ALTER body SET STORAGE EXTERNAL;
          INSERT INTO blob SELECT repeat('x', 1000000) FROM generate_series(1, 30)",
     );
-    assert_has(&schema(&space, &[]), &["blob 30 rows", "xxx…'"]);
+    assert_has(&schema(&space, &[]), &["blob 30 rows", "aaa…'"]);
+}
+
+#[test]
+fn a_close_view_gives_sources_defaults_checks_triggers_and_columns_by_name() {
+    let space = database(
+        "CREATE DOMAIN cents AS bigint; CREATE TABLE sale (amount cents CHECK (amount > 0), vat_rate int DEFAULT 19);
+         CREATE FUNCTION stamp() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN new; END';
+         CREATE TRIGGER stamped BEFORE INSERT ON sale FOR EACH ROW EXECUTE FUNCTION stamp();
+         CREATE VIEW large AS SELECT amount FROM sale WHERE amount > 500",
+    );
+    assert_has(
+        &schema(&space, &["sale"]),
+        &["a domain over bigint", "default 19", "CHECK", "stamped"],
+    );
+    assert_has(&schema(&space, &["large"]), &["source: SELECT", "> 500"]);
+    assert_has(&schema(&space, &["stamp"]), &["BEGIN RETURN new; END"]);
+    assert_has(&schema(&space, &["vat"]), &["sale", "vat_rate int"]);
+}
+
+#[test]
+fn on_a_terminal_a_named_table_has_a_line_a_column() {
+    let space = shop();
+    space.write("run.sh", "stty cols 100; COLUMNS= ctxd-skill schema invoice --budget 60s");
+    let script = match cfg!(target_os = "macos") {
+        true => "script -q /dev/null sh run.sh",
+        false => "script -qec 'sh run.sh' /dev/null",
+    };
+    let text = space.bash(script).ok().stdout;
+    assert!(text.lines().skip(1).all(|line| line.chars().count() <= 100), "{text}");
+    let cells = |name: &str| {
+        let row = text.lines().find(|line| line.trim_start().starts_with(name)).unwrap();
+        Vec::from_iter(row.split('│').map(str::trim))
+    };
+    assert_eq!(cells("column"), ["column", "type", "holds", "comment"]);
+    assert_eq!(cells("total"), ["total", "numeric(10,2)", "~0.5..200", "in euros"]);
+    assert_eq!(cells("customer_id")[..2], ["customer_id", "int not null"]);
+    assert_has(&text, &["→customer", "Indexes:", "invoice_pkey: id unique, the primary key"]);
 }

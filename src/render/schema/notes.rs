@@ -1,0 +1,26 @@
+//! The team's notes, as lines.
+
+use std::collections::HashSet;
+
+use crate::catalog::notes::{Note, Notes};
+use crate::text::shorten;
+
+const BRIEF_BYTES: usize = 300;
+const MAX_BRIEF: usize = 4;
+
+pub fn note(note: &Note, max_bytes: usize) -> String {
+    let on = if note.heading.is_empty() { String::new() } else { format!(" on {}", note.heading) };
+    format!("note{on}: {}", shorten(&note.text, max_bytes))
+}
+
+impl Notes {
+    /// A line for each of the first notes that [`Notes::on`] gives.
+    pub fn brief(&self, tables: &[Vec<String>], words: &HashSet<String>) -> Vec<String> {
+        let found = self.on(tables, words);
+        let more = (found.len() > MAX_BRIEF).then(|| {
+            format!("and {} more notes, shown with each table's schema", found.len() - MAX_BRIEF)
+        });
+        let lines = found.iter().take(MAX_BRIEF).map(|it| note(it, BRIEF_BYTES));
+        lines.chain(more).chain(self.problem.clone()).collect()
+    }
+}
