@@ -4,9 +4,6 @@ use clap::Subcommand;
 use serde_json::json;
 
 use super::{Context, progress};
-use crate::control::Call;
-use crate::corpus::Misplaced;
-use crate::db::Database;
 use crate::db::local::{DEMO_DATABASE, LocalServer, MAIN_DATABASE, Role};
 use crate::error::Error;
 use crate::hint::Hint;
@@ -50,7 +47,6 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     match args.action {
         Action::Url => {
             let url = start().await?;
-            note_misplaced(database, context).await?;
             return Ok(context.output.result(&json!({ "url": url }), &url)?);
         }
         Action::Start => drop(start().await?),
@@ -58,9 +54,7 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
         Action::Status => {}
     }
     let status = server.status().await?;
-    if status.reachable {
-        note_misplaced(database, context).await?;
-    } else if status.running {
+    if status.running && !status.reachable {
         let ways = Hint::UnlessSandboxed("it does not answer here, so try `ctxd-skill db start`");
         context.output.note(format_args!("note: {}", ways.text(Voice::Flags)));
     }
@@ -70,12 +64,4 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
         None => format!("{state} · not created yet"),
     };
     Ok(context.output.result(&status, text)?)
-}
-
-async fn note_misplaced(database: &str, context: &Context) -> crate::error::Result<()> {
-    let misplaced = Misplaced::find(&Database::open(Some(database))?, &Call::default()).await;
-    if let Some(note) = misplaced.note() {
-        context.output.note(format_args!("note: {note}"));
-    }
-    Ok(())
 }

@@ -7,7 +7,6 @@ pub(crate) mod folders;
 mod freshness;
 mod globs;
 mod index;
-mod misplaced;
 mod owner;
 mod path;
 mod reader;
@@ -24,7 +23,6 @@ mod writer;
 
 #[cfg(feature = "bench")]
 pub(crate) use index::{Literals, candidate_paths};
-pub(crate) use misplaced::Misplaced;
 pub(crate) use owner::Owner;
 pub(crate) use path::{CorpusPath, FolderName, MAX_NAME_BYTES};
 pub(crate) use reader::Reader;

@@ -2,7 +2,7 @@
 
 use super::backends::{is_built_in, is_name};
 use super::config::{Backend, Config};
-use super::database::{Database, Traits};
+use super::database::{BackendOptions, Database};
 use super::local::{LocalServer, MAIN_DATABASE, Role};
 use super::settings::{Settings, locating_variable};
 use crate::error::{Error, Result};
@@ -80,7 +80,7 @@ fn named(text: &str, source: ChosenBy, access: Access) -> Result<Database> {
         let Backend { description, notes, no_values, .. } = backend;
         return Ok(Database::remote(
             settings,
-            Some((text, Traits { description, notes, no_values })),
+            Some((text, BackendOptions { description, notes, no_values })),
             source,
         ));
     }

@@ -42,12 +42,12 @@ struct Identity {
     label: String,
     reference: String,
     source: ChosenBy,
-    traits: Traits,
+    traits: BackendOptions,
 }
 
 /// What a saved backend says of its database, besides how to reach it.
 #[derive(Clone, Debug, Default)]
-pub struct Traits {
+pub struct BackendOptions {
     pub description: Option<String>,
     pub notes: Option<PathBuf>,
     /// Whether stored values stay out of all but a query's own rows.
@@ -57,7 +57,7 @@ pub struct Traits {
 impl Database {
     pub(crate) fn remote(
         settings: Settings,
-        backend: Option<(&str, Traits)>,
+        backend: Option<(&str, BackendOptions)>,
         source: ChosenBy,
     ) -> Self {
         let (backend, traits) = backend.unzip();
@@ -75,7 +75,7 @@ impl Database {
             label: name.to_owned(),
             reference: name.to_owned(),
             source,
-            traits: Traits::default(),
+            traits: BackendOptions::default(),
         };
         Self::new(Connector::Local { server, name: name.to_owned(), role }, identity)
     }
@@ -103,7 +103,7 @@ impl Database {
         &self.identity.reference
     }
 
-    pub(crate) fn traits(&self) -> &Traits {
+    pub(crate) fn traits(&self) -> &BackendOptions {
         &self.identity.traits
     }
 

@@ -11,7 +11,7 @@ use super::watcher::{TransactionId, Watched};
 use super::wire::{Batch, Pipeline, Reply, Wire};
 use super::{Connection, Database, ServerError};
 use crate::control::{Call, GiveWay};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorCode, Result};
 
 const BEGIN: &str = include_str!("../../sql/db/begin.sql");
 const SETTINGS: &str = include_str!("../../sql/db/settings.sql");
@@ -19,6 +19,8 @@ const WATCH_CLIENT: &str = include_str!("../../sql/db/watch_client.sql");
 const LOWER_TIMEOUT: &str = include_str!("../../sql/db/lower_timeout.sql");
 const LIMIT_TEMP_FILES: &str = include_str!("../../sql/db/limit_temp_files.sql");
 const IDENTIFY: &str = include_str!("../../sql/db/identify.sql");
+/// Fails on a server that the settings did not reach, where a statement would run without them.
+const SAME_SERVER: &str = include_str!("../../sql/db/same_server.sql");
 
 /// Lets the client's own deadline, with its better message, come first.
 const SERVER_TIMEOUT_MARGIN: Duration = Duration::from_secs(1);
@@ -89,7 +91,9 @@ impl Session {
             .script(begin.unwrap_or(BEGIN))
             .script(&[SETTINGS, WATCH_CLIENT, &self.temp_file_limit(), &timeout, settings].concat())
             .script(IDENTIFY)
-            .script("SAVEPOINT s")
+            .command(SAME_SERVER)
+            .command("SAVEPOINT s")
+            .sync()
     }
 
     fn temp_file_limit(&self) -> String {
@@ -108,7 +112,15 @@ impl Session {
         if let Some(identity) = self.reach_sync().await? {
             self.watch(identity)?;
         }
-        self.reach_sync().await.map(drop)
+        // The setting is unknown there, or empty if an earlier transaction had it.
+        let is_missing = |error: &Error| {
+            let states = [SqlState::UNDEFINED_OBJECT, SqlState::INVALID_DATETIME_FORMAT];
+            states.iter().any(|state| error.sqlstate() == Some(state.code()))
+        };
+        match self.reach_sync().await {
+            Err(error) if is_missing(&error) => Err(spread_over_servers()),
+            reached => reached.map(drop),
+        }
     }
 
     fn watch(&mut self, mut identity: Batch) -> Result<()> {
@@ -246,4 +258,11 @@ enum Settled {
     Idle,
     /// One statement was cancelled, and another was queued behind it.
     NextStatement,
+}
+
+fn spread_over_servers() -> Error {
+    Error::new(ErrorCode::Connect, "a proxy spreads one transaction over several servers")
+        .with_hint(
+            "connect to one server; in Pgpool-II, set disable_load_balance_on_write = transaction",
+        )
 }

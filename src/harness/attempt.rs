@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
-use super::arm::{Kit, Reply, Shell, Stream};
+use super::arm::{PreparedArm, Reply, Shell, Stream};
 use super::bench::Bench;
 use super::document::FORMAT;
 use super::grade::{Grade, Verdict};
@@ -94,7 +94,7 @@ impl<'a> Attempt<'a> {
         self.proxy.traffic().round_trips > 0
     }
 
-    pub fn kit(&self) -> &'a Kit {
+    pub fn kit(&self) -> &'a PreparedArm {
         self.bench.kit(self.slot.arm)
     }
 

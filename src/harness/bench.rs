@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::arm::{ARMS, Arm, Kit, Programs, Sandbox, Site, Tool, find_ctxd_skill};
+use super::arm::{ARMS, Arm, PreparedArm, Programs, Sandbox, Site, Tool, find_ctxd_skill};
 use super::attempt::{Abort, Attempt, Limits};
 use super::digest;
 use super::driver::chat::Chat;
@@ -31,7 +31,7 @@ pub struct Bench {
     sandbox: Option<Sandbox>,
     index: Option<(Index, Upkeeps)>,
     judge: Option<Chat>,
-    kits: BTreeMap<&'static str, Kit>,
+    kits: BTreeMap<&'static str, PreparedArm>,
     // Last, so that the database outlives its connections.
     pub scratch: Scratch,
 }
@@ -120,7 +120,7 @@ impl Bench {
     fn note_conditions(&mut self, request: &Request) {
         let Limits { max_calls, max_output_bytes, call_timeout, trial_timeout } = self.limits;
         let [call, trial] = [call_timeout, trial_timeout].map(humantime::format_duration);
-        let prompts: String = self.kits.values().map(Kit::as_text).collect();
+        let prompts: String = self.kits.values().map(PreparedArm::as_text).collect();
         let cores = std::thread::available_parallelism().map_or(0, usize::from);
         let build = if cfg!(debug_assertions) { "debug" } else { "release" };
         let (os, arch) = (std::env::consts::OS, std::env::consts::ARCH);
@@ -155,7 +155,7 @@ impl Bench {
         self.conditions.extend(all.map(|(key, value)| (key.to_owned(), value)));
     }
 
-    pub fn kit(&self, arm: &Arm) -> &Kit {
+    pub fn kit(&self, arm: &Arm) -> &PreparedArm {
         &self.kits[arm.name]
     }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::proxy::{Proxy, Upstream};
 use super::scratch::Scratch;
-use super::tunnel::Entrance;
+use super::tunnel::TunnelListener;
 use crate::db::connect::{Address, Tunnel};
 use crate::db::local::{LocalServer, MAIN_DATABASE, Role};
 use crate::db::{Connection, Database};
@@ -25,7 +25,7 @@ pub struct Server {
     pub privileged: bool,
     /// With the arms' login.
     pub database: Database,
-    _entrance: Option<Entrance>,
+    _entrance: Option<TunnelListener>,
 }
 
 impl Server {
@@ -47,7 +47,7 @@ impl Server {
             Some(address) => (address, None),
             None => {
                 let socket = scratch.private().join("tls.sock");
-                let entrance = Entrance::open(&socket, tunnel.clone())?;
+                let entrance = TunnelListener::open(&socket, tunnel.clone())?;
                 (Address::Unix(socket.to_string_lossy().into()), Some(entrance))
             }
         };

@@ -253,13 +253,15 @@ impl SuiteFile {
 impl Question {
     fn check(&self, on_tables: bool) -> Result<(), String> {
         let has_command = self.expect.is_some() || self.reads.is_some();
+        let fits_tables = !has_command && (1..=MAX_GOLD_QUERIES).contains(&self.gold.len());
+        let fits_documents = self.expect.is_some() && self.gold.is_empty();
         Err(if (self.grade == Grade::Rubric) != self.rubric.is_some() {
             "`rubric` and `grade = \"rubric\"` go together".into()
-        } else if on_tables && (has_command || !(1..=MAX_GOLD_QUERIES).contains(&self.gold.len())) {
+        } else if on_tables && !fits_tables {
             format!(
                 "a question on tables has 1 to {MAX_GOLD_QUERIES} `gold` queries, and no `expect` or `reads`"
             )
-        } else if !on_tables && (self.expect.is_none() || !self.gold.is_empty()) {
+        } else if !on_tables && !fits_documents {
             "a question on documents has `expect`, and no `gold`".into()
         } else if !(0.0..f64::INFINITY).contains(&self.tolerance) {
             "`tolerance` must be 0 or more".into()

@@ -15,9 +15,9 @@ const SASL: [u8; 4] = 10u32.to_be_bytes();
 const BOUND_SCRAM: &[u8] = b"SCRAM-SHA-256-PLUS\0";
 const MAX_GREETING_BYTES: u32 = 10_000;
 
-pub struct Entrance(JoinHandle<()>);
+pub struct TunnelListener(JoinHandle<()>);
 
-impl Entrance {
+impl TunnelListener {
     pub fn open(socket: &Path, tunnel: Tunnel) -> Result<Self> {
         let listener = UnixListener::bind(socket).cannot("listen on", socket)?;
         Ok(Self(tokio::spawn(async move {
@@ -29,7 +29,7 @@ impl Entrance {
     }
 }
 
-impl Drop for Entrance {
+impl Drop for TunnelListener {
     fn drop(&mut self) {
         self.0.abort();
     }

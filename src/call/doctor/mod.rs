@@ -2,6 +2,7 @@
 
 mod finding;
 mod login;
+mod misplaced;
 
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -13,7 +14,6 @@ use self::login::Login;
 use crate::catalog::notes::Notes;
 use crate::catalog::placing::place;
 use crate::control::Call;
-use crate::corpus::Misplaced;
 use crate::db::Context;
 use crate::db::Database;
 use crate::db::config::Config;
@@ -96,9 +96,7 @@ impl Doctor {
             diagnosis.findings.extend(login.findings(database.is_local()));
             diagnosis.check_row_security(context, login.guarded).await;
         }
-        if let Some(hint) = Misplaced::find(database, call).await.note() {
-            diagnosis.warn("tables", "some are not in the schema public", hint);
-        }
+        diagnosis.findings.extend(misplaced::find(context).await?);
         if let Some(path) = &self.notes {
             diagnosis.check_notes(context, path).await?;
         }

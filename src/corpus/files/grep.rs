@@ -8,7 +8,8 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::answer::{Completion, Found, Stop};
 use super::brief::BRIEF_BYTES;
-use super::hits::{Block, Finder, Hit, Receiver, has_match};
+use super::finder::{Block, Finder, has_match};
+use super::hit::{Hit, Receiver};
 use super::matching::{Matching, Show};
 use super::near_words::words_of;
 use super::pattern::Pattern;

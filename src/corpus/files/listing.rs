@@ -19,7 +19,7 @@ use crate::text::count;
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Kind {
+pub enum EntryKind {
     File,
     Directory,
 }
@@ -28,7 +28,7 @@ pub enum Kind {
 #[derive(Debug, Serialize)]
 pub struct Entry {
     pub path: String,
-    pub kind: Kind,
+    pub kind: EntryKind,
     /// For a directory, these two cover all that is below it.
     pub files: u64,
     pub size_bytes: u64,
@@ -36,11 +36,11 @@ pub struct Entry {
 
 impl Entry {
     fn empty_directory(path: &str) -> Self {
-        Self { path: path.to_owned(), kind: Kind::Directory, files: 0, size_bytes: 0 }
+        Self { path: path.to_owned(), kind: EntryKind::Directory, files: 0, size_bytes: 0 }
     }
 
     fn slash(&self) -> &'static str {
-        if self.kind == Kind::Directory { "/" } else { "" }
+        if self.kind == EntryKind::Directory { "/" } else { "" }
     }
 }
 
@@ -64,8 +64,8 @@ impl Display for Branch {
         let name = if self.depth == 0 { path } else { file_name(path) };
         write!(f, "{:1$}{name}{2}", "", 2 * self.depth, self.entry.slash())?;
         match kind {
-            Kind::Directory => write!(f, " ({})", count(*files, "file")),
-            Kind::File => Ok(()),
+            EntryKind::Directory => write!(f, " ({})", count(*files, "file")),
+            EntryKind::File => Ok(()),
         }
     }
 }
@@ -96,7 +96,7 @@ fn ranks(branches: &[Branch]) -> Vec<usize> {
         next.truncate(depth + 1);
         let own = &mut next[*depth][entry.kind as usize];
         let rank = *own;
-        *own += if entry.kind == Kind::File { FILE } else { 1 };
+        *own += if entry.kind == EntryKind::File { FILE } else { 1 };
         next.push([rank + LEVEL + FILE, rank + LEVEL]);
         rank
     };
@@ -161,7 +161,7 @@ impl Reader {
                 let size_bytes = row.get::<i64>("size_bytes")? as u64;
                 entries.push(Entry {
                     path: row.get("path")?,
-                    kind: Kind::File,
+                    kind: EntryKind::File,
                     files: 1,
                     size_bytes,
                 });
@@ -251,7 +251,7 @@ impl Reader {
             let path: &str = row.get("path")?;
             entries.push(Entry {
                 path: path.trim_end_matches('/').to_owned(),
-                kind: if path.ends_with('/') { Kind::Directory } else { Kind::File },
+                kind: if path.ends_with('/') { EntryKind::Directory } else { EntryKind::File },
                 files: row.get::<i64>("files")? as u64,
                 size_bytes: row.get::<i64>("size_bytes")? as u64,
             });

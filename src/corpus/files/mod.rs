@@ -2,8 +2,9 @@
 
 mod answer;
 mod brief;
+mod finder;
 mod grep;
-mod hits;
+mod hit;
 mod listing;
 mod matching;
 mod missing;
@@ -17,7 +18,7 @@ mod unsearched;
 mod wrapped;
 
 pub use answer::{Answer, Completion, Found, Limit, Remarks};
-pub use hits::{Hit, Receiver};
+pub use hit::{Hit, Receiver};
 pub use matching::{Matching, Show};
 pub use pattern::Pattern;
 pub use remark::Remark;

@@ -8,7 +8,7 @@ use serde_json::Value;
 use tokio_postgres::types::Type;
 
 use super::answer::Found;
-use super::listing::Kind;
+use super::listing::EntryKind;
 use super::remark::Remark;
 use crate::corpus::folders::{Folder, rfc3339};
 use crate::corpus::text::{lines, page_of};
@@ -62,7 +62,7 @@ impl Display for Text {
 #[derive(Debug, Serialize)]
 pub struct Stat {
     pub path: CorpusPath,
-    pub kind: Kind,
+    pub kind: EntryKind,
     pub size_bytes: i64,
     pub line_count: i64,
     #[serde(serialize_with = "rfc3339")]
@@ -187,13 +187,13 @@ impl Reader {
                 pages: row.get("pages")?,
                 textless_pages: row.get("textless_pages")?,
             };
-            (row, Kind::File, detail)
+            (row, EntryKind::File, detail)
         } else {
             self.check_exists(path, &rows.folders).await?;
             let Some(row) =
                 self.rows(sql!("stat_directory"), &parameters).await?.all().await?.pop()
             else {
-                let (kind, detail) = (Kind::Directory, Detail::Directory { files: 0 });
+                let (kind, detail) = (EntryKind::Directory, Detail::Directory { files: 0 });
                 let nothing = Stat {
                     path: path.clone(),
                     kind,
@@ -205,7 +205,7 @@ impl Reader {
                 return Ok(self.found(nothing, &[], path).await);
             };
             let files = row.get("files")?;
-            (row, Kind::Directory, Detail::Directory { files })
+            (row, EntryKind::Directory, Detail::Directory { files })
         };
         let stat = Stat {
             path: path.clone(),

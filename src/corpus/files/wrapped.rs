@@ -4,7 +4,7 @@ use grep_matcher::Matcher;
 use grep_regex::RegexMatcher;
 use regex_syntax::ast::{self, Ast, ClassPerlKind, Visitor};
 
-use super::hits::has_match;
+use super::finder::has_match;
 use super::pattern::Pattern;
 use super::remark::Remark;
 use crate::corpus::index::Literals;

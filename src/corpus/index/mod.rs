@@ -8,7 +8,7 @@ mod words;
 
 pub use literals::Literals;
 pub(super) use passages::source;
-pub use passages::{INDEXED_BYTES, NAME_LINE, Source};
+pub use passages::{INDEXED_BYTES, NAME_LINE, StoredBlock};
 pub use signature::signature;
 pub use terms::{Backlog, Indexer};
 pub use words::{Analyzer, Word, is_stop};

@@ -17,7 +17,7 @@ const ENOUGH_WORDS: u32 = 150;
 const MOST_WORDS: u32 = 400;
 
 /// A block of text, with what its document says about it.
-pub struct Source {
+pub struct StoredBlock {
     pub path: String,
     pub title: String,
     pub headings: Option<Json<Vec<Heading>>>,
@@ -26,10 +26,10 @@ pub struct Source {
     pub text: Vec<u8>,
 }
 
-/// Reads a [`Source`] from the driver's row or ours.
+/// Reads a [`StoredBlock`] from the driver's row or ours.
 macro_rules! source {
     ($row:ident.$get:ident) => {
-        $crate::corpus::index::Source {
+        $crate::corpus::index::StoredBlock {
             path: $row.$get("path")?,
             title: $row.$get("title")?,
             headings: $row.$get("headings")?,
@@ -73,7 +73,7 @@ impl Passage {
     }
 }
 
-impl Source {
+impl StoredBlock {
     pub fn headings(&self) -> &[Heading] {
         self.headings.as_ref().map_or(&[], |headings| &headings.0)
     }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use tokio_postgres::types::Type;
 
-use super::passages::{INDEXED_BYTES, Source, source};
+use super::passages::{INDEXED_BYTES, StoredBlock, source};
 use super::words::Analyzer;
 use crate::control::blocking;
 use crate::corpus::folders::Folder;
@@ -78,7 +78,7 @@ impl Indexer<'_> {
         let to = begin_write(&mut connection, self.folder).await?;
         let folder = (&self.folder.name as _, Type::TEXT);
         let wanted = [folder.clone(), (&INDEXED_BYTES as _, Type::INT4)];
-        let mut sources: Vec<Source> = Vec::new();
+        let mut sources: Vec<StoredBlock> = Vec::new();
         for row in to.query_typed(sql!("queued_blocks"), &wanted).await? {
             sources.push(source!(row.try_get));
         }

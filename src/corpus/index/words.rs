@@ -75,10 +75,10 @@ fn pieces(identifier: &str) -> Vec<&str> {
         let (mut start, mut previous) = (0, ' ');
         for (at, letter) in run.char_indices() {
             // One small letter after capitals is a plural or a version, as in `APIs` and `IPv6`.
-            let opens_word = || run[at..].chars().skip(1).take(2).filter(|it| it.is_lowercase());
-            if letter.is_uppercase()
-                && (previous.is_lowercase() || at > 0 && opens_word().count() == 2)
-            {
+            let is_before_word =
+                || run[at..].chars().skip(1).take(2).filter(|it| it.is_lowercase()).count() == 2;
+            let follows_acronym = || at > 0 && is_before_word();
+            if letter.is_uppercase() && (previous.is_lowercase() || follows_acronym()) {
                 pieces.push(&run[start..at]);
                 start = at;
             }

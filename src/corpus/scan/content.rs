@@ -64,7 +64,8 @@ impl Content {
 
 /// PostgreSQL's text holds no NUL. Unless it is half a UTF-16 unit, decoding would keep it.
 pub fn is_binary(bytes: &[u8]) -> bool {
-    bytes.starts_with(b"%PDF-") || Encoding::for_bom(bytes).is_none() && bytes.contains(&0)
+    let is_marked_as_text = Encoding::for_bom(bytes).is_some();
+    bytes.starts_with(b"%PDF-") || (!is_marked_as_text && bytes.contains(&0))
 }
 
 /// A key file under any name. A page that only shows what a key looks like is not one.

@@ -173,7 +173,7 @@ impl Writer {
     async fn record_scan(
         &self,
         folder: &Folder,
-        found: &walk::Found,
+        found: &walk::Inventory,
         fingerprint: Option<i64>,
     ) -> Result<()> {
         let connection = self.database().connection().await?;

@@ -3,25 +3,25 @@
 use std::collections::HashMap;
 
 use super::Scope;
-use super::store::Known;
-use super::walk::Found;
+use super::store::StoredFile;
+use super::walk::Inventory;
 use crate::corpus::path::is_under;
 use crate::text::count;
 
 /// Paths here are relative to the root.
 pub struct Plan {
-    pub found: Found,
+    pub found: Inventory,
     /// What was stored and has not been accounted for yet.
-    unconfirmed: HashMap<String, Known>,
+    unconfirmed: HashMap<String, StoredFile>,
 }
 
 pub struct Finished {
-    pub found: Found,
+    pub found: Inventory,
     pub gone: Vec<String>,
 }
 
 impl Plan {
-    pub fn new(found: Found, known: HashMap<String, Known>) -> Self {
+    pub fn new(found: Inventory, known: HashMap<String, StoredFile>) -> Self {
         Self { found, unconfirmed: known }
     }
 
@@ -108,19 +108,19 @@ mod tests {
     /// Mounting takes privileges that the integration tests do not have.
     #[test]
     fn a_disk_that_was_mounted_inside_the_folder_keeps_its_copy() {
-        let ending = |found: Found| {
+        let ending = |found: Inventory| {
             let known = ["disk/a.md", "disk2/b.md"]
-                .map(|path| (path.into(), Known { stamp: 1, refusal: None }));
+                .map(|path| (path.into(), StoredFile { stamp: 1, refusal: None }));
             let mut plan = Plan::new(found, known.into());
             plan.account_for_mounts(&["disk".into()], &Scope::Everything);
             plan.finish()
         };
-        let away = ending(Found::default());
+        let away = ending(Inventory::default());
         assert_eq!(away.gone, ["disk2/b.md"]);
         assert_eq!(away.found.mounts, ["disk"]);
         assert!(away.found.report.warning.unwrap().contains("disk: it is no longer mounted"));
         let disk = || vec!["disk".to_owned()];
-        assert_eq!(ending(Found { mounts: disk(), ..Found::default() }).gone.len(), 2);
-        assert_eq!(ending(Found { left_out: disk(), ..Found::default() }).gone.len(), 2);
+        assert_eq!(ending(Inventory { mounts: disk(), ..Inventory::default() }).gone.len(), 2);
+        assert_eq!(ending(Inventory { left_out: disk(), ..Inventory::default() }).gone.len(), 2);
     }
 }

@@ -16,20 +16,23 @@ use crate::error::Result;
 
 /// What the last scan made of a file.
 #[derive(Clone, Copy, Debug)]
-pub struct Known {
+pub struct StoredFile {
     pub stamp: i64,
     pub refusal: Option<Reason>,
 }
 
 impl Writer {
     /// By path from the folder's root.
-    pub(super) async fn known_files(&self, prefixes: &[String]) -> Result<HashMap<String, Known>> {
+    pub(super) async fn known_files(
+        &self,
+        prefixes: &[String],
+    ) -> Result<HashMap<String, StoredFile>> {
         let mut rows = self.reader.rows(sql!("stamps"), &[(&prefixes, Type::TEXT_ARRAY)]).await?;
         let mut known = HashMap::new();
         while let Some(row) = rows.next().await? {
             let (_, relative) = row.get::<&str>("path")?.split_once('/').unwrap_or_default();
             let refusal = row.get::<Option<&str>>("reason")?.and_then(Reason::from_slug);
-            known.insert(relative.to_owned(), Known { stamp: row.get("stamp")?, refusal });
+            known.insert(relative.to_owned(), StoredFile { stamp: row.get("stamp")?, refusal });
         }
         Ok(known)
     }
@@ -46,8 +49,8 @@ impl Writer {
         let (mut documents, mut refusals) = (Vec::new(), Vec::new());
         for (id, file) in ids.iter().zip(files) {
             match &file.document {
-                Ok(document) => documents.push(Entry { id, file, value: document }),
-                Err(refusal) => refusals.push(Entry { id, file, value: refusal }),
+                Ok(document) => documents.push(Keyed { id, file, value: document }),
+                Err(refusal) => refusals.push(Keyed { id, file, value: refusal }),
             }
         }
         let mut unstored = column(&refusals, |row| row.id);
@@ -68,7 +71,7 @@ impl Writer {
     }
 }
 
-struct Entry<'a, T> {
+struct Keyed<'a, T> {
     id: &'a str,
     file: &'a Loaded,
     value: &'a T,
@@ -77,7 +80,7 @@ struct Entry<'a, T> {
 async fn insert_documents(
     to: &Transaction<'_>,
     folder: &str,
-    rows: &[Entry<'_, Document>],
+    rows: &[Keyed<'_, Document>],
 ) -> Result<u64> {
     fn array(numbers: &[i32]) -> Option<String> {
         let numbers = Vec::from_iter(numbers.iter().map(i32::to_string));
@@ -112,7 +115,7 @@ async fn insert_documents(
 async fn replace_blocks(
     to: &Transaction<'_>,
     folder: &str,
-    documents: &[Entry<'_, Document>],
+    documents: &[Keyed<'_, Document>],
 ) -> Result<()> {
     let ids = column(documents, |row| row.id);
     let mut stored: HashMap<String, Vec<(i32, Option<i64>)>> = HashMap::new();
@@ -120,7 +123,7 @@ async fn replace_blocks(
         stored.entry(row.try_get(0)?).or_default().push((row.try_get(1)?, row.try_get(2)?));
     }
     let (mut outdated, mut fresh) = (Vec::new(), Vec::new());
-    for Entry { id, value: document, .. } in documents {
+    for Keyed { id, value: document, .. } in documents {
         let old = stored.get(*id).map_or(&[][..], Vec::as_slice);
         let key = |block: &Block| (block.first_line, Some(block.digest));
         for (place, block) in old.iter().enumerate() {
@@ -163,7 +166,7 @@ async fn replace_blocks(
 async fn insert_refusals(
     to: &Transaction<'_>,
     folder: &str,
-    rows: &[Entry<'_, Refusal>],
+    rows: &[Keyed<'_, Refusal>],
 ) -> Result<u64> {
     Ok(to
         .execute_typed(

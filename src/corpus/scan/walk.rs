@@ -23,7 +23,7 @@ pub const CHECKED_ENTRIES: usize = 1500;
 
 /// Paths here are relative to the root.
 #[derive(Debug, Default)]
-pub struct Found {
+pub struct Inventory {
     /// Each with its stamp.
     pub files: Vec<(String, i64)>,
     /// What could not be looked at, and why. Whatever is stored under it must stay.
@@ -77,9 +77,9 @@ impl Walk {
         })
     }
 
-    pub fn run(&self) -> Result<Found> {
+    pub fn run(&self) -> Result<Inventory> {
         let root = fs::metadata(&self.root).cannot("open", &self.root)?;
-        let mut found = Found { root_identity: identity(&root), ..Found::default() };
+        let mut found = Inventory { root_identity: identity(&root), ..Inventory::default() };
         let mut ignores = WalkBuilder::new(&self.root);
         ignores.hidden(false).add_custom_ignore_filename(".rgignore").current_dir(&self.root);
         let mut ignores = ignores.build_matchers().swap_remove(0);
@@ -113,7 +113,7 @@ impl Walk {
         directory: &Directory,
         ignores: &mut IncrementalIgnore,
         pending: &mut Vec<Directory>,
-        found: &mut Found,
+        found: &mut Inventory,
     ) -> io::Result<()> {
         for entry in fs::read_dir(self.root.join(&directory.relative))? {
             let entry = entry?;
@@ -206,7 +206,7 @@ enum Examined {
     Skip(Reason),
 }
 
-impl Found {
+impl Inventory {
     /// Changes whenever a file comes, goes or changes. `None` where a read could not check it.
     pub fn fingerprint(&self) -> Option<i64> {
         let of =

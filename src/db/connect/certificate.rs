@@ -44,8 +44,8 @@ impl Certificate {
         let roots = roots.iter().filter_map(|root| Self::parse(root).ok());
         self.is_current(now)
             && roots.filter(|root| root.is_current(now)).any(|root| {
-                root.0 == self.0
-                    || (self.body().version == Version::V1 && root.has_issued(self, algorithms))
+                let is_version_1 = self.body().version == Version::V1;
+                root.0 == self.0 || (is_version_1 && root.has_issued(self, algorithms))
             })
     }
 
@@ -62,8 +62,9 @@ impl Certificate {
 
     fn has_issued(&self, leaf: &Self, algorithms: &WebPkiSupportedAlgorithms) -> bool {
         let body = self.body();
-        let is_authority = matches!(body.get::<BasicConstraints>(), Ok(Some((_, basic))) if basic.ca)
-            || (body.version == Version::V1 && body.subject == body.issuer);
+        let says_so = matches!(body.get::<BasicConstraints>(), Ok(Some((_, basic))) if basic.ca);
+        let is_version_1_root = body.version == Version::V1 && body.subject == body.issuer;
+        let is_authority = says_so || is_version_1_root;
         let candidates = algorithms.all.iter().copied().filter(|algorithm| {
             is_identifier(&leaf.0.signature_algorithm, &algorithm.signature_alg_id())
         });

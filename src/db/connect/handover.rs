@@ -34,23 +34,23 @@ impl Handover {
 }
 
 impl<S: AsyncRead + AsyncWrite + Unpin> TlsConnect<S> for Handover {
-    type Stream = Watched<S>;
+    type Stream = LoginStream<S>;
     type Error = Infallible;
-    type Future = Ready<Result<Watched<S>, Infallible>>;
+    type Future = Ready<Result<LoginStream<S>, Infallible>>;
 
     fn connect(self, stream: S) -> Self::Future {
-        ready(Ok(Watched { stream, handover: self, opening: Vec::new() }))
+        ready(Ok(LoginStream { stream, handover: self, opening: Vec::new() }))
     }
 }
 
-pub struct Watched<S> {
+pub struct LoginStream<S> {
     stream: S,
     handover: Handover,
     /// The first bytes from the server.
     opening: Vec<u8>,
 }
 
-impl<S> Watched<S> {
+impl<S> LoginStream<S> {
     /// Fails the read before the driver can answer a request that `require_auth` rules out.
     fn watch(&mut self, received: &[u8]) -> io::Result<()> {
         if self.opening.len() == REQUEST_BYTES {
@@ -73,7 +73,7 @@ impl<S> Watched<S> {
     }
 }
 
-impl<S: AsyncRead + AsyncWrite + Unpin> TlsStream for Watched<S> {
+impl<S: AsyncRead + AsyncWrite + Unpin> TlsStream for LoginStream<S> {
     fn channel_binding(&self) -> ChannelBinding {
         // It cannot be cloned, and the driver asks once.
         let binding = self.handover.binding.lock().ok().and_then(|mut binding| binding.take());
@@ -81,7 +81,7 @@ impl<S: AsyncRead + AsyncWrite + Unpin> TlsStream for Watched<S> {
     }
 }
 
-impl<S: AsyncRead + Unpin> AsyncRead for Watched<S> {
+impl<S: AsyncRead + Unpin> AsyncRead for LoginStream<S> {
     fn poll_read(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -93,7 +93,7 @@ impl<S: AsyncRead + Unpin> AsyncRead for Watched<S> {
     }
 }
 
-impl<S: AsyncWrite + Unpin> AsyncWrite for Watched<S> {
+impl<S: AsyncWrite + Unpin> AsyncWrite for LoginStream<S> {
     fn poll_write(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,

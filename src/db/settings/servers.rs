@@ -34,7 +34,8 @@ impl Server {
                 .with_hint(format!("name at most {MAX_SERVERS}")));
         }
         let fits = |list: &[&str]| list.is_empty() || list.len() == count;
-        if !(fits(&hosts) && fits(&addresses) && (fits(&ports) || ports.len() == 1)) {
+        let ports_fit = fits(&ports) || ports.len() == 1;
+        if !(fits(&hosts) && fits(&addresses) && ports_fit) {
             return Err(Error::usage("the lists of hosts, addresses and ports differ in length")
                 .with_hint("give one port for all hosts, or one for each"));
         }

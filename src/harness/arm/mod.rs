@@ -188,14 +188,14 @@ impl From<String> for Stream {
 }
 
 /// What is worked out once for each arm.
-pub struct Kit {
+pub struct PreparedArm {
     pub prompt: String,
     /// None for bash.
     pub tools: Vec<ToolSpec>,
     pub source_lines: Option<u64>,
 }
 
-impl Kit {
+impl PreparedArm {
     /// For an agent that cannot be given tools: the prompt, and then their descriptions.
     pub fn as_text(&self) -> String {
         self.prompt.clone() + &toolbox::describe(&self.tools)
@@ -219,7 +219,11 @@ impl Arm {
     }
 
     /// `None` if the arm does not suit the subject.
-    pub(super) async fn kit(&self, subject: &Subject, site: &Site<'_>) -> Result<Option<Kit>> {
+    pub(super) async fn kit(
+        &self,
+        subject: &Subject,
+        site: &Site<'_>,
+    ) -> Result<Option<PreparedArm>> {
         let Some(Briefing { manual, whereabouts }) = self.briefing(subject) else {
             return Ok(None);
         };
@@ -252,7 +256,7 @@ impl Arm {
         };
         let manual = format!("{}\n\n{instructions}", manual().trim_end());
         let prompt = format!("{}\n\n# This task\n\n{task}", manual.trim_end());
-        Ok(Some(Kit { prompt, tools, source_lines: size::source_lines(self.sources) }))
+        Ok(Some(PreparedArm { prompt, tools, source_lines: size::source_lines(self.sources) }))
     }
 
     /// The one-time set-up, which is outside the loop.

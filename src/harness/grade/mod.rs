@@ -121,8 +121,8 @@ fn numbers(text: &str) -> BTreeSet<String> {
 fn is_near(found: &str, wanted: &str, tolerance: f64) -> bool {
     // Without the margin, 0.07 - 0.06 would be more than 0.01.
     let within = |(a, b): (f64, f64)| (a - b).abs() <= tolerance + b.abs().max(tolerance) * 1e-12;
-    found == wanted
-        || tolerance > 0.0 && found.parse().ok().zip(wanted.parse().ok()).is_some_and(within)
+    let both = found.parse().ok().zip(wanted.parse().ok());
+    found == wanted || (tolerance > 0.0 && both.is_some_and(within))
 }
 
 fn same_number(answer: &str, expected: &str, tolerance: f64) -> Verdict {

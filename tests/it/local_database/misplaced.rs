@@ -42,7 +42,7 @@ fn tables_that_the_first_release_misplaced_are_kept_shown_and_explained() {
     assert!(space.run(&["doctor"]).stdout.contains(explanation));
 
     // The server that is running gets the fix too.
-    space.run(&["db", "url"]).ok().says(explanation);
+    space.run(&["db", "url"]).ok();
     Sql::connect(&url)
         .execute("CREATE TABLE later AS SELECT 2 n; ALTER TABLE ctxd.lost SET SCHEMA public");
     space.run(&["query", "SELECT * FROM later, lost"]).ok().prints("2\t1\n");

@@ -16,7 +16,7 @@ struct Pgpool {
 }
 
 impl Pgpool {
-    fn start(primary: &Cluster, standby: &Cluster) -> Self {
+    fn start(primary: &Cluster, standby: &Cluster, settings: &str) -> Self {
         let (port, folder) = (free_port(), primary.folder().display());
         let config = format!(
             "backend_clustering_mode = 'streaming_replication'\nload_balance_mode = on\n\
@@ -25,7 +25,7 @@ impl Pgpool {
              logdir = '{folder}'\npid_file_name = '{folder}/pgpool.pid'\npool_passwd = ''\n\
              num_init_children = 10\nsr_check_user = 'postgres'\n\
              backend_hostname0 = '127.0.0.1'\nbackend_port0 = {}\nbackend_weight0 = 0\n\
-             backend_hostname1 = '127.0.0.1'\nbackend_port1 = {}\nbackend_weight1 = 1\n",
+             backend_hostname1 = '127.0.0.1'\nbackend_port1 = {}\nbackend_weight1 = 1\n{settings}\n",
             primary.port(),
             standby.port()
         );
@@ -55,7 +55,7 @@ fn every_command_works_through_pgpool_with_a_standby() {
          ALTER ROLE reader SET DateStyle = 'German'",
     );
     let standby = production.cluster.standby();
-    let pgpool = Pgpool::start(&production.cluster, &standby);
+    let pgpool = Pgpool::start(&production.cluster, &standby, "");
     assert_eq!(Sql::connect(&pgpool.url).value("SELECT current_setting('in_hot_standby')"), "on");
     production.connect_to(&pgpool.url, &[]);
     let query = |sql: &str, flags: &[&str]| production.run(&[&["query", sql], flags].concat());
@@ -86,6 +86,17 @@ fn every_command_works_through_pgpool_with_a_standby() {
     production.await_session("wait_event = 'PgSleep'");
     production.stall("a").into_iter().for_each(Blocked::succeeds);
     finish(export).exits(1).says("gave way");
+}
+
+#[test]
+fn a_pgpool_that_would_run_a_statement_without_its_settings_is_refused() {
+    let production = Production::new();
+    let standby = production.cluster.standby();
+    let pgpool =
+        Pgpool::start(&production.cluster, &standby, "disable_load_balance_on_write = off");
+    production.connect_to(&pgpool.url, &[]);
+    let sql = "SET TIME ZONE 'Asia/Tokyo'; SELECT current_setting('TimeZone')";
+    production.run(&["query", sql]).exits(3).says("disable_load_balance_on_write");
 }
 
 #[test]

@@ -8,7 +8,7 @@ use tokio_postgres::types::Type;
 
 use super::query::Query;
 use super::rank::{Ranking, Scored, Span};
-use crate::corpus::index::{Analyzer, INDEXED_BYTES, Source, source};
+use crate::corpus::index::{Analyzer, INDEXED_BYTES, StoredBlock, source};
 use crate::corpus::path::document_id;
 use crate::corpus::text::{page_of, trail, window, without_bom};
 use crate::corpus::{Reader, sql};
@@ -135,7 +135,7 @@ fn weigh(
 }
 
 fn passage(
-    source: &Source,
+    source: &StoredBlock,
     span: &Span,
     mut weigh: impl FnMut(&str) -> (f64, usize),
 ) -> Option<Passage> {

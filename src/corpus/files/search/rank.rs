@@ -153,21 +153,28 @@ impl<'a> Ranking<'a> {
         };
         let wanted = || self.query.conditions.iter().filter(|condition| condition.is_wanted);
         let met = |passage: &Posting| wanted().filter(|it| passage.has(it)).count();
-        let counts = |it: &&Posting| it.positions.iter().any(|at| worth[at.0] > 0.0) || met(it) > 0;
+        let is_match = |passage: &&Posting| {
+            let has_ranked_word = passage.positions.iter().any(|(lexeme, _)| worth[*lexeme] > 0.0);
+            has_ranked_word || met(passage) > 0
+        };
 
         let opening = Posting { block: 1, lines: OPENING, length: 0.0, positions: Vec::new() };
         let mut passages: Vec<_> =
-            postings.iter().filter(|it| !it.is_name()).filter(counts).collect();
+            postings.iter().filter(|it| !it.is_name()).filter(is_match).collect();
         if passages.is_empty() {
-            passages.push(name.filter(counts).and(Some(&opening))?);
+            passages.push(name.filter(is_match).and(Some(&opening))?);
         }
         // A passage that holds what was required is the answer, whatever the others score.
         let mut passages: Vec<_> = passages.into_iter().map(|it| (met(it), bm25(it), it)).collect();
-        passages.sort_by(|a, b| {
-            b.0.cmp(&a.0).then(b.1.total_cmp(&a.1)).then(a.2.lines.start().cmp(b.2.lines.start()))
+        passages.sort_by(|(met_a, score_a, a), (met_b, score_b, b)| {
+            let by_line = a.lines.start().cmp(b.lines.start());
+            met_b.cmp(met_a).then(score_b.total_cmp(score_a)).then(by_line)
         });
         let (_, score, best) = passages[0];
-        let found = |&it: &usize| worth[it] > 0.0 && (in_name(it) || !best.of(it).is_empty());
+        let found = |&lexeme: &usize| {
+            let occurs = in_name(lexeme) || !best.of(lexeme).is_empty();
+            occurs && worth[lexeme] > 0.0
+        };
         let stems = (0..worth.len()).filter(found).map(|it| self.query.lexemes[it].clone());
         let spans = passages.iter().take(PASSAGES_KEPT);
         let spans = spans.map(|(.., it)| Span { block: it.block, lines: it.lines.clone() });

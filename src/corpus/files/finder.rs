@@ -1,68 +1,23 @@
 //! Stored text → the lines that grep shows.
 
 use std::borrow::Cow;
-use std::fmt::{self, Display};
 use std::io;
-use std::ops::ControlFlow;
 
 use grep_matcher::{LineTerminator, Matcher};
 use grep_regex::RegexMatcher;
 use grep_searcher::{
     LineIter, Searcher, SearcherBuilder, Sink, SinkContext, SinkContextKind, SinkMatch, sinks,
 };
-use serde::Serialize;
 
 use super::answer::{Limit, Stop};
 use super::brief::BRIEF_COLUMNS;
+use super::hit::{Hit, Receiver};
 use super::matching::{Matching, Show};
 use super::remark::Remark;
 use crate::corpus::text::{Heading, Markup, page_of, section, window, without_bom};
 
 /// What stands for a section on each side of a match in a file that has no headings.
 const PLAIN_SECTION_LINES: usize = 5;
-
-/// One item of grep's output. It displays as ripgrep prints it, without the final newline.
-#[derive(Debug, Serialize)]
-#[serde(untagged)]
-pub enum Hit<'a> {
-    Line {
-        path: &'a str,
-        line: u64,
-        text: &'a str,
-        /// Shown only because it is near a match.
-        context: bool,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        page: Option<usize>,
-        #[serde(skip)]
-        after_gap: bool,
-    },
-    File {
-        path: &'a str,
-    },
-    Count {
-        path: &'a str,
-        count: u64,
-    },
-}
-
-impl Display for Hit<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Self::Line { path, line, text, context, page, after_gap } => {
-                let (gap, mark) =
-                    (if after_gap { "--\n" } else { "" }, if context { '-' } else { ':' });
-                write!(f, "{gap}{path}{mark}{line}{mark}")?;
-                page.iter().try_for_each(|page| write!(f, "[page {page}] "))?;
-                f.write_str(text)
-            }
-            Self::File { path } => f.write_str(path),
-            Self::Count { path, count } => write!(f, "{path}:{count}"),
-        }
-    }
-}
-
-/// Takes each hit as it is found, and breaks when it wants no more.
-pub type Receiver<'a> = dyn FnMut(&Hit<'_>) -> ControlFlow<()> + Send + 'a;
 
 pub struct Block<'a> {
     pub path: &'a str,

@@ -1,0 +1,1 @@
+SELECT pg_catalog.current_setting('ctxd.lock_timeout')::interval
