@@ -1,7 +1,8 @@
 -- What advice needs to know about the relations named in $1, a JSON array of names split at their dots, and
--- which of the functions named in $2 are volatile. It locks none of the relations.
+-- which of the functions named in $2 are volatile or return sets. It locks none of the relations.
 SELECT pg_catalog.json_build_object(
     'volatile', ARRAY(SELECT proname FROM pg_catalog.pg_proc WHERE proname = ANY ($2::name[]) AND provolatile = 'v'),
+    'set_returning', ARRAY(SELECT proname FROM pg_catalog.pg_proc WHERE proname = ANY ($2::name[]) AND proretset),
     'tables', ARRAY(
         SELECT pg_catalog.json_build_object(
             'written', written,

@@ -12,8 +12,8 @@ use super::{Database, Session};
 use crate::control::Call;
 use crate::error::{Error, ErrorCode, Result};
 
-/// The planner overrates catalog queries, and would compile them for longer than they run.
-const NO_JIT: &str = "SET LOCAL jit = off;";
+/// The planner overrates catalog queries and probes, and would compile them for longer than they run.
+pub const NO_JIT: &str = "SET LOCAL jit = off;";
 
 pub type Select<'a> = (&'a str, &'a [Parameter<'a>]);
 

@@ -13,6 +13,7 @@ use tokio_postgres::error::SqlState;
 use super::failure::locate;
 use super::notices::Notices;
 use crate::db::Context;
+use crate::db::NO_JIT;
 use crate::db::read::Select;
 use crate::db::wire::{Batch, Field, Pipeline, Reply};
 use crate::db::{LockWait, ServerError, Session};
@@ -222,14 +223,18 @@ impl Transaction {
 
     /// Runs a query of our own between statements, and keeps its locks. As for [`Context::read`], each
     /// row is one JSON value.
-    pub async fn look_up<T: DeserializeOwned>(&mut self, select: Select<'_>) -> Result<Vec<T>> {
-        self.queue_lookup(select)?;
+    pub async fn look_up<T: DeserializeOwned>(
+        &mut self,
+        (sql, parameters): Select<'_>,
+    ) -> Result<Vec<T>> {
+        self.session.send(keeping_locks(undo().bind_typed(sql, parameters).run_bound()))?;
         self.looked_up().await
     }
 
-    /// The first half of [`Transaction::look_up`].
+    /// Queues a query of the catalog, whose answer [`Transaction::looked_up`] reads. Its setting ends
+    /// with the next statement's start.
     pub fn queue_lookup(&mut self, (sql, parameters): Select<'_>) -> Result<()> {
-        self.session.send(keeping_locks(undo().bind_typed(sql, parameters).run_bound()))
+        self.session.send(undo().command(NO_JIT).bind_typed(sql, parameters).run_bound().sync())
     }
 
     pub async fn looked_up<T: DeserializeOwned>(&mut self) -> Result<Vec<T>> {

@@ -1,21 +1,19 @@
 //! Running the checks of one call. Nothing that happens here can fail a statement.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::probe::Check;
 use super::progress::Progress;
 use super::rules;
-use super::schedule::{Queued, Schedule, Started};
+use super::schedule::Schedule;
 use super::subject::Subject;
-use crate::db::{Context, lower_setting};
-use crate::error::{Error, Result};
+use super::wave;
+use crate::db::Context;
+use crate::error::Result;
 use crate::query::caution::{Caution, Code, Findings, Reason};
 use crate::query::facts::Lookup;
 use crate::query::repair::plan::diagnose;
 use crate::query::run::Ran;
-use crate::query::transaction::{
-    BEGIN_SNAPSHOT, PostChecks, TextRows, Transaction, leaves_server_ready,
-};
 use crate::sql::parsed::{Facts, Resolved};
 use crate::sql::{Script, Statement, invisible};
 
@@ -27,8 +25,6 @@ const GRACE: Duration = Duration::from_millis(250);
 const SLOW: Duration = Duration::from_secs(5);
 /// An export takes long because it is large, and no plan would help it.
 const EXPORT_ROWS: u64 = 100_000;
-/// The planner would compile a probe for longer than it may run.
-const NO_JIT: &str = "SET LOCAL jit = off;";
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum Checking {
@@ -70,9 +66,8 @@ impl Checks<'_> {
             Some(budget) => self.context.call.part(budget + GRACE),
             None => self.context.call.clone(),
         };
-        let settings = format!("{}{NO_JIT}", self.context.settings);
-        let context = Context { call: &call, settings: &settings, ..self.context };
-        let started = Instant::now();
+        let context = Context { call: &call, ..self.context };
+        let time_left = || budget.and(call.time_left()).map(|left| left.saturating_sub(GRACE));
 
         let risky =
             Vec::from_iter(done.iter().filter(|(_, it, _)| rules::may_apply(self.script, it)));
@@ -100,20 +95,24 @@ impl Checks<'_> {
             progress.post(at, observed(context, statement, ran).await);
         }
         for (at, subject) in &subjects {
-            progress.post(*at, rules::checks(subject));
-        }
-        loop {
-            let left = budget.map(|budget| budget.saturating_sub(started.elapsed()));
-            let wave = progress.schedule.next_wave(left);
-            if wave.is_empty() || call.check().is_err() {
-                wave.into_iter().for_each(|it| progress.give_up(it.queued, Reason::Time));
-                return progress.finish();
+            match time_left() {
+                Some(Duration::ZERO) => {
+                    progress.post(*at, [Check::unchecked(Code::All, Reason::Time)])
+                }
+                _ => progress.post(*at, rules::checks(subject)),
             }
-            let answers = self.ask(context, &wave).await;
-            wave.into_iter()
-                .zip(answers)
-                .for_each(|(probe, answer)| progress.settle(probe, answer));
         }
+        while call.check().is_ok() {
+            let wave = progress.schedule.next_wave(time_left());
+            if wave.is_empty() {
+                break;
+            }
+            let answers = wave::ask(context, self.script, &wave).await;
+            for (probe, answer) in wave.into_iter().zip(answers) {
+                progress.settle(probe, answer);
+            }
+        }
+        progress.finish()
     }
 
     fn subject<'s>(&'s self, resolved: Resolved<'s>, ran: &'s Ran) -> Subject<'s> {
@@ -125,63 +124,6 @@ impl Checks<'_> {
             shows_values: self.shows_values,
             is_thorough: self.checking == Checking::All,
         }
-    }
-
-    /// Sends a wave in one round trip, under the guard and under one snapshot.
-    async fn ask(&self, context: Context<'_>, wave: &[Started<'_>]) -> Vec<Result<TextRows>> {
-        let opened = Transaction::open(context, Some(BEGIN_SNAPSHOT), PostChecks::default()).await;
-        let mut transaction = match opened {
-            Ok(transaction) => transaction,
-            Err(error) => return vec![Err(error); wave.len()],
-        };
-        let queued = Vec::from_iter(wave.iter().map(|it| self.queue(&mut transaction, it)));
-        let mut usable = transaction.queue_rollback();
-        let mut answers = Vec::new();
-        for queued in queued {
-            let (probe, times) = match queued {
-                Ok(queued) => queued,
-                Err(error) => {
-                    answers.push(Err(error));
-                    continue;
-                }
-            };
-            let mut rows = Vec::new();
-            for _ in 0..times {
-                let answer = match &usable {
-                    Ok(()) => transaction.text_rows(&probe).await,
-                    Err(error) => Err(error.clone()),
-                };
-                usable = match &answer {
-                    Err(error) if usable.is_err() || !leaves_server_ready(error) => {
-                        Err(error.clone())
-                    }
-                    _ => transaction.skip().await,
-                };
-                rows.push(answer);
-            }
-            answers.push(rows.into_iter().collect::<Result<Vec<_>>>().map(|all| all.concat()));
-        }
-        transaction.close().await;
-        answers
-    }
-
-    /// Returns the probe as a statement, and how many times it will be answered.
-    fn queue(
-        &self,
-        transaction: &mut Transaction,
-        started: &Started<'_>,
-    ) -> Result<(Statement, usize)> {
-        let Queued { statement, probe, .. } = &started.queued;
-        let original = self.script.entries[*statement].statement.as_ref().map_err(Error::clone)?;
-        let derived = original.derive(&probe.sql)?;
-        let mut commands =
-            Vec::from_iter(started.limit.map(|limit| lower_setting("statement_timeout", limit)));
-        transaction.run_under(&derived, &commands)?;
-        if let Some(setting) = &probe.second_setting {
-            commands.push(setting.clone());
-            transaction.run_under(&derived, &commands)?;
-        }
-        Ok((derived, 1 + usize::from(probe.second_setting.is_some())))
     }
 }
 

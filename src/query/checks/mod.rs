@@ -2,7 +2,8 @@
 //!
 //! Most silent mistakes are a choice between two readings of one spot in the SQL. Each of the `rules`
 //! finds such spots and writes the other reading. `rewrite` turns that into probes, `comparison` is the
-//! probe that runs both readings, `schedule` shares the time, and `engine` asks the server.
+//! probe that runs both readings, `schedule` shares the time, and `engine` sends them to the server
+//! in waves.
 //!
 //! A check that cries wolf teaches its reader to skip them all, and one that is silently left out looks
 //! like one that passed. So each ends in a caution, in nothing, or among what went unchecked.
@@ -19,5 +20,6 @@ mod schedule;
 mod secrecy;
 mod subject;
 mod tally;
+mod wave;
 
 pub use self::engine::{Checking, Checks, lookup};

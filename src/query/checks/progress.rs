@@ -3,7 +3,7 @@
 use tokio_postgres::error::SqlState;
 
 use super::probe::{Check, Probe};
-use super::schedule::{Queued, Schedule, Started};
+use super::schedule::{Schedule, Started};
 use crate::error::{Error, ErrorCode, Result};
 use crate::query::caution::{Caution, Findings, Reason};
 use crate::query::transaction::TextRows;
@@ -48,13 +48,9 @@ impl<'a> Progress<'a> {
         self.post(statement, next);
     }
 
-    pub fn give_up(&mut self, queued: Queued<'a>, reason: Reason) {
-        self.post(queued.statement, queued.probe.give_up(reason));
-    }
-
     pub fn finish(mut self) -> Vec<Findings> {
         while let Some(queued) = self.schedule.pop() {
-            self.give_up(queued, Reason::Time);
+            self.post(queued.statement, queued.probe.give_up(Reason::Time));
         }
         for Findings { cautions, unchecked, .. } in &mut self.findings {
             cautions.sort_by_key(Caution::code);

@@ -10,6 +10,8 @@ const MAX_LOCKED_CHILDREN: u64 = 64;
 #[derive(Debug, Default, Deserialize)]
 pub struct Facts {
     volatile: Vec<String>,
+    /// The functions that give any number of rows.
+    pub set_returning: Vec<String>,
     pub tables: Vec<TableFacts>,
 }
 
@@ -82,16 +84,14 @@ impl Facts {
         self.tables.iter().find(|table| table.written == written)
     }
 
-    /// Whether `sql` could call a volatile function, which must not run a second time, or draws a
-    /// new sample each time.
+    /// Whether `sql` could call a volatile function, which must not run a second time. A method of
+    /// `TABLESAMPLE` is one.
     pub fn is_volatile(&self, sql: &str) -> bool {
         let all = tokens(sql);
-        let count = |keyword: &str| all.iter().filter(|token| token.is(keyword)).count();
         let is_named = |view: &TableFacts| {
             all.iter().any(|it| it.name().is_some_and(|name| name == view.name))
         };
         called_names(&all).any(|name| self.volatile.iter().any(|it| *it == name))
             || self.tables.iter().any(|table| table.is_volatile && is_named(table))
-            || count("TABLESAMPLE") > count("REPEATABLE")
     }
 }

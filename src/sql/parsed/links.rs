@@ -4,7 +4,9 @@ use sqlparser::ast::{BinaryOperator, Distinct, Expr, JoinConstraint};
 
 use super::names::{Block, ColumnOrigin, ColumnRef};
 use super::scope::{JoinKind, Reads};
-use crate::sql::syntax::{conjuncts, has_subquery, name, references, unnested};
+use crate::sql::syntax::{
+    conjuncts, contains, function_name, has_subquery, name, references, unnested,
+};
 
 /// The equalities that one join, or the `WHERE`, states between two items of a `FROM`, seen from one of them.
 #[derive(Clone)]
@@ -133,7 +135,12 @@ impl<'a> Block<'a> {
                     ColumnOrigin::Selected(_, expr) => Some(expr.clone()),
                     _ => None,
                 });
-                self.resolved.block(*id).is_some_and(|it| it.is_unique_by(&Vec::from_iter(outputs)))
+                // Following keys through the joins of every level would take time without end.
+                let inner = self
+                    .resolved
+                    .block(*id)
+                    .filter(|it| it.scope.from.len() == 1 || it.scope.merges_rows());
+                inner.is_some_and(|it| it.is_unique_by(&Vec::from_iter(outputs)))
             }
             Reads::SetOperation(_) | Reads::Other => false,
         }
@@ -143,11 +150,15 @@ impl<'a> Block<'a> {
     pub fn is_unique_by(self, given: &[Expr]) -> bool {
         let columns = Vec::from_iter(given.iter().filter_map(|expr| self.column(expr)));
         let is_given = |key: &Expr| given.iter().any(|it| self.is_same(it, key));
+        let sets = &self.resolved.facts.set_returning;
+        let returns_set =
+            |expr: &Expr| matches!(expr, Expr::Function(it) if sets.contains(&function_name(it)));
         match &self.scope.select.distinct {
             Some(Distinct::On(keys)) => keys.iter().all(|key| is_given(&self.sort_key(key))),
             Some(Distinct::Distinct) if self.outputs().iter().all(|(_, expr)| is_given(expr)) => {
                 true
             }
+            _ if contains(&self.scope.select.projection, returns_set) => false,
             _ if self.scope.aggregates() || !self.scope.group_keys().is_empty() => {
                 !self.scope.has_grouping_sets() && self.group_keys().iter().all(is_given)
             }

@@ -6,6 +6,7 @@
 //!
 //! It serves advice only. SQL that the parser cannot read has no parsed form, and runs all the same.
 
+mod class;
 mod draft;
 mod facts;
 mod links;
@@ -15,9 +16,9 @@ mod reader;
 mod scope;
 mod types;
 
+pub use self::class::Class;
 pub use self::draft::Draft;
 pub use self::facts::{ColumnFacts, Facts, ForeignKeyFacts, TableFacts};
 pub use self::links::Link;
 pub use self::names::{Block, ColumnOrigin, ColumnRef, Resolved};
 pub use self::scope::{FromItem, JoinKind, Limited, Parsed, Reads, Scope, output};
-pub use self::types::Class;

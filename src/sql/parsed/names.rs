@@ -1,9 +1,10 @@
 //! Which column a name means.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use sqlparser::ast::{Expr, Ident, Query, SelectItem, SelectItemQualifiedWildcardKind, Visit};
 
+use super::class::Class;
 use super::facts::{ColumnFacts, Facts, TableFacts};
 use super::scope::{FromItem, Parsed, Reads, Scope, ScopeId, output};
 use crate::sql::local_table::LocalColumn;
@@ -22,8 +23,17 @@ pub struct Resolved<'a> {
 #[derive(Default)]
 struct ItemColumns<'a> {
     known: Vec<(String, ColumnOrigin<'a>)>,
+    /// For each of those.
+    inferred: Vec<Inferred>,
     /// Whether it has no others.
     is_complete: bool,
+}
+
+/// Worked out once for a column, since a chain of `WITH` queries may use it several times in each.
+#[derive(Default)]
+pub(super) struct Inferred {
+    pub class: OnceLock<Option<Class>>,
+    pub may_hold_null: OnceLock<bool>,
 }
 
 /// Where a column of an item of `FROM` gets its values.
@@ -53,6 +63,7 @@ pub struct ColumnRef<'a> {
     pub item: usize,
     pub name: String,
     pub origin: &'a ColumnOrigin<'a>,
+    pub(super) inferred: Option<&'a Inferred>,
 }
 
 impl<'a> Resolved<'a> {
@@ -69,7 +80,7 @@ impl<'a> Resolved<'a> {
         let selected = |id: ScopeId, origin: fn(ScopeId, Expr) -> ColumnOrigin<'a>| {
             let (outputs, is_complete) = self.block(id)?.expanded_outputs();
             let known = outputs.into_iter().map(|(name, expr)| (name, origin(id, expr)));
-            Some(ItemColumns { known: known.collect(), is_complete })
+            Some(ItemColumns { known: known.collect(), is_complete, inferred: Vec::new() })
         };
         let columns = match &item.reads {
             Reads::Stored(written) => self.facts.table(written).map(|table| {
@@ -77,11 +88,15 @@ impl<'a> Resolved<'a> {
                     .columns
                     .iter()
                     .map(|it| (it.name.clone(), ColumnOrigin::Stored(table, it)));
-                ItemColumns { known: known.collect(), is_complete: true }
+                ItemColumns { known: known.collect(), is_complete: true, inferred: Vec::new() }
             }),
             Reads::File(file) => {
                 let known = file.columns.iter().map(|it| (it.name.clone(), ColumnOrigin::File(it)));
-                Some(ItemColumns { known: known.collect(), is_complete: true })
+                Some(ItemColumns {
+                    known: known.collect(),
+                    is_complete: true,
+                    inferred: Vec::new(),
+                })
             }
             Reads::Select(id) => selected(*id, ColumnOrigin::Selected),
             Reads::SetOperation(id) => selected(*id, ColumnOrigin::Combined),
@@ -94,6 +109,7 @@ impl<'a> Resolved<'a> {
                 None => columns.known.push((new_name.clone(), ColumnOrigin::Unknown)),
             }
         }
+        columns.inferred.resize_with(columns.known.len(), Inferred::default);
         columns
     }
 
@@ -151,7 +167,8 @@ impl<'a> Block<'a> {
         let found = match qualifier {
             Some(alias) => items.find(|&item| self.scope.from[item].alias == *alias).map(|item| {
                 let origin = &ColumnOrigin::Unknown;
-                let unknown = || ColumnRef { block: self, item, name: name.clone(), origin };
+                let unknown =
+                    || ColumnRef { block: self, item, name: name.clone(), origin, inferred: None };
                 self.column_of(item, name).unwrap_or_else(unknown)
             }),
             // Of the columns that `USING` merges, the first stands for all.
@@ -169,8 +186,14 @@ impl<'a> Block<'a> {
     }
 
     pub fn columns_of(self, item: usize) -> impl Iterator<Item = ColumnRef<'a>> {
-        let known = self.columns[item].known.iter();
-        known.map(move |(name, origin)| ColumnRef { block: self, item, name: name.clone(), origin })
+        let ItemColumns { known, inferred, .. } = &self.columns[item];
+        known.iter().zip(inferred).map(move |((name, origin), inferred)| ColumnRef {
+            block: self,
+            item,
+            name: name.clone(),
+            origin,
+            inferred: Some(inferred),
+        })
     }
 
     /// Whether `node` names a column of a block round this one, and so cannot run without it.

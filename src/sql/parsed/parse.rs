@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use sqlparser::ast::{Query, SetExpr, TableFactor, VisitMut, VisitorMut};
+use sqlparser::ast::{Query, Select, SetExpr, TableFactor, VisitMut, VisitorMut};
 use sqlparser::dialect::PostgreSqlDialect;
 use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserOptions};
@@ -39,7 +39,7 @@ impl Parsed {
         if !is_whole || is_too_deep(&root) {
             return None;
         }
-        let _ = root.visit(&mut SortedSetOperations(0));
+        let _ = root.visit(&mut AddSelects::default());
         Some(reader::read(*root, files))
     }
 }
@@ -60,30 +60,54 @@ fn spell_out_table(token: TokenWithSpan) -> Vec<TokenWithSpan> {
     words.map(|word| TokenWithSpan::new(word, token.span)).into()
 }
 
-/// Spells `a UNION b ORDER BY 1` out as `SELECT * FROM (a UNION b) ORDER BY 1`, so that whatever sorts is
-/// a `SELECT`. It counts those that it has added.
-struct SortedSetOperations(u64);
+/// Gives two constructs a `SELECT *` of their own, so that only a `SELECT` sorts or passes columns on:
+/// `a UNION b ORDER BY 1`, and `(a JOIN b) alias`.
+#[derive(Default)]
+struct AddSelects {
+    added: u64,
+}
 
-impl VisitorMut for SortedSetOperations {
+impl AddSelects {
+    /// `SELECT * FROM (SELECT 1) combined`.
+    fn template(&mut self) -> Option<Select> {
+        let parser =
+            Parser::new(&PostgreSqlDialect {}).try_with_sql("SELECT * FROM (SELECT 1) combined");
+        let mut select = parser.ok()?.parse_select().ok()?;
+        // No keyword of the user's stands in line 0.
+        self.added += 1;
+        select.select_token.0.span.start = Location::new(0, self.added);
+        Some(select)
+    }
+}
+
+impl VisitorMut for AddSelects {
     type Break = ();
 
     fn post_visit_query(&mut self, query: &mut Query) -> ControlFlow<()> {
-        let wrapper = || {
-            let mut parser = Parser::new(&PostgreSqlDialect {})
-                .try_with_sql("SELECT * FROM (SELECT 1) combined")
-                .ok()?;
-            parser.parse_select().ok()
-        };
         if matches!(*query.body, SetExpr::SetOperation { .. })
             && query.order_by.is_some()
-            && let Some(mut select) = wrapper()
+            && let Some(mut select) = self.template()
             && let TableFactor::Derived { subquery, .. } = &mut select.from[0].relation
         {
             std::mem::swap(&mut subquery.body, &mut query.body);
-            // No keyword of the user's stands in line 0.
-            self.0 += 1;
-            select.select_token.0.span.start = Location::new(0, self.0);
             *query.body = SetExpr::Select(Box::new(select));
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn post_visit_table_factor(&mut self, factor: &mut TableFactor) -> ControlFlow<()> {
+        if let TableFactor::NestedJoin { table_with_joins, alias: alias @ Some(_) } = factor
+            && let Some(mut select) = self.template()
+            && let TableFactor::Derived { mut subquery, .. } = select.from[0].relation.clone()
+        {
+            select.from = vec![(**table_with_joins).clone()];
+            *subquery.body = SetExpr::Select(Box::new(select));
+            *factor = TableFactor::Derived {
+                lateral: false,
+                subquery,
+                alias: alias.take(),
+                sample: None,
+            };
         }
         ControlFlow::Continue(())
     }

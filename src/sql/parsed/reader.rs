@@ -135,7 +135,6 @@ impl Reader<'_> {
             }
             TableFactor::Table { alias, .. }
             | TableFactor::Function { alias, .. }
-            | TableFactor::NestedJoin { alias, .. }
             | TableFactor::UNNEST { alias, .. } => alias,
             _ => &None,
         };

@@ -196,11 +196,14 @@ impl Scope {
             || contains(order_by, is_aggregate)
     }
 
+    /// Whether it makes one row of several.
+    pub fn merges_rows(&self) -> bool {
+        self.select.distinct.is_some() || !self.group_keys().is_empty() || self.aggregates()
+    }
+
     /// Whether each row that passes its `WHERE` is a row that it gives.
     pub fn is_plain(&self) -> bool {
-        let merges_rows =
-            self.select.distinct.is_some() || !self.group_keys().is_empty() || self.aggregates();
-        !merges_rows && !self.is_limited
+        !self.merges_rows() && !self.is_limited
     }
 
     /// As they are written, out of any grouping sets.

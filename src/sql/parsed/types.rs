@@ -1,65 +1,14 @@
 //! What an expression's type is, and whether it can be NULL, as far as the catalog and the text show.
 
-use sqlparser::ast::{BinaryOperator, DataType, Expr, Function, Value};
+use sqlparser::ast::{BinaryOperator, Expr, Function, Value};
 use tokio_postgres::types::Type;
 
+use super::class::Class;
 use super::names::{Block, ColumnOrigin, ColumnRef};
 use super::scope::Reads;
 use crate::sql::syntax::{
     arguments, collect, function_name, has_subquery, is_aggregate, is_null, reference, unnested,
 };
-
-/// The kinds of type that checks tell apart. The numbers come first, each wider than the last.
-#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
-pub enum Class {
-    /// `smallint` or `integer`.
-    Integer,
-    Bigint,
-    Numeric,
-    Real,
-    Double,
-    Text,
-    Enum,
-    Date,
-    Timestamp,
-    Interval,
-    Other,
-}
-
-impl Class {
-    pub fn is_integer(self) -> bool {
-        self <= Self::Bigint
-    }
-
-    pub fn is_number(self) -> bool {
-        self <= Self::Double
-    }
-
-    pub fn of(built_in: &Type) -> Self {
-        Self::named(built_in.name())
-    }
-
-    fn of_cast(target: &DataType) -> Self {
-        let written = target.to_string().to_lowercase();
-        let first_word = written.split(['(', ' ']).next().unwrap_or_default();
-        if written.ends_with(']') { Self::Other } else { Self::named(first_word) }
-    }
-
-    fn named(name: &str) -> Self {
-        match name {
-            "int2" | "int4" | "smallint" | "int" | "integer" => Self::Integer,
-            "int8" | "bigint" => Self::Bigint,
-            "numeric" | "decimal" => Self::Numeric,
-            "float4" | "real" => Self::Real,
-            "float8" | "float" | "double" => Self::Double,
-            "text" | "varchar" | "bpchar" | "char" | "character" => Self::Text,
-            "date" => Self::Date,
-            "timestamp" | "timestamptz" => Self::Timestamp,
-            "interval" => Self::Interval,
-            _ => Self::Other,
-        }
-    }
-}
 
 impl ColumnRef<'_> {
     pub fn class(&self) -> Option<Class> {
@@ -71,7 +20,7 @@ impl ColumnRef<'_> {
             }),
             ColumnOrigin::File(column) => column.built_in.as_ref().map(Class::of),
             ColumnOrigin::Selected(id, expr) | ColumnOrigin::Combined(id, expr) => {
-                self.block.resolved.block(*id)?.class(expr)
+                *self.inferred?.class.get_or_init(|| self.block.resolved.block(*id)?.class(expr))
             }
             ColumnOrigin::Unknown => None,
         }
@@ -82,7 +31,9 @@ impl ColumnRef<'_> {
         match self.origin {
             ColumnOrigin::Stored(_, column) => column.is_nullable,
             ColumnOrigin::Selected(id, expr) => {
-                self.block.resolved.block(*id).is_none_or(|inner| inner.is_nullable(expr))
+                let infer =
+                    || self.block.resolved.block(*id).is_none_or(|inner| inner.is_nullable(expr));
+                self.inferred.is_none_or(|it| *it.may_hold_null.get_or_init(infer))
             }
             _ => true,
         }

@@ -22,16 +22,30 @@ pub fn checks<'a>(subject: &'a Subject<'a>, block: Block<'a>) -> Vec<Check<'a>> 
 
 fn spot(block: Block<'_>, expr: &Expr) -> Option<Spot> {
     let Expr::BinaryOp { left, op: BinaryOperator::Divide, right } = expr else { return None };
-    let are_integers =
-        [left, right].iter().all(|side| block.class(side).is_some_and(Class::is_integer));
+    let is_integer = |side: &Expr| block.class(side).is_some_and(Class::is_integer);
+    let are_integers = (is_integer(left) || is_integer(right)) && may_be_integer(block, expr);
     let divisor_varies =
         !references(right).is_empty() || contains(right, is_row_count) || has_subquery(right);
     (are_integers && divisor_varies && !makes_buckets(block, expr, right)).then(|| Spot {
         written: expr.clone(),
         other: format!("{}::numeric / {right}", operand(left)),
         sense: Sense::RemainderKept,
-        risk: Some(format!("{} % nullif({right}, 0) <> 0", operand(left))),
+        risk: Some(format!(
+            "pg_typeof({0} / {right}) IN ('int2', 'int4', 'int8') AND {0}::numeric % nullif({right}, 0)::numeric <> 0",
+            operand(left)
+        )),
     })
+}
+
+/// Where the type of a part is unknown, as that of the user's own function is, the server is asked.
+fn may_be_integer(block: Block<'_>, expr: &Expr) -> bool {
+    match (block.class(expr), unnested(expr)) {
+        (Some(class), _) => class.is_integer(),
+        (None, Expr::BinaryOp { left, right, .. }) => {
+            may_be_integer(block, left) && may_be_integer(block, right)
+        }
+        (None, _) => true,
+    }
 }
 
 fn makes_buckets(block: Block<'_>, quotient: &Expr, divisor: &Expr) -> bool {

@@ -3,7 +3,7 @@
 //! `state <> 'void'` is neither true nor false where `state` is NULL, so those rows go, and `state = NULL`
 //! holds for none. `sum(amount + tip)` loses the amount of every row that has no tip.
 
-use sqlparser::ast::{BinaryOperator, Expr, InTarget, UnaryOperator};
+use sqlparser::ast::{BinaryOperator, Expr, UnaryOperator};
 
 use crate::query::caution::Sense;
 use crate::query::checks::probe::Check;
@@ -71,7 +71,7 @@ fn excludes(block: Block<'_>, expr: &Expr) -> Option<Spot> {
         | Expr::ILike { expr: tested, negated: true, .. } => (vec![tested], or_null(tested)),
         Expr::UnaryOp { op: UnaryOperator::Not, expr: negated } => match unnested(negated) {
             Expr::BinaryOp { left: tested, op: BinaryOperator::Eq, .. }
-            | Expr::In { expr: tested, negated: false, target: InTarget::List(_), .. }
+            | Expr::In { expr: tested, negated: false, .. }
             | Expr::AnyOp { left: tested, compare_op: BinaryOperator::Eq, .. }
             | Expr::Like { expr: tested, negated: false, .. }
             | Expr::ILike { expr: tested, negated: false, .. } => (vec![tested], or_null(tested)),
