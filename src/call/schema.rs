@@ -70,8 +70,11 @@ impl Schema {
             max_bytes: (self.max_bytes > 0).then_some(self.max_bytes),
             notes: &notes,
         };
-        let read = Box::pin(gather(Context::new(database, call), request)).await;
-        read.map_err(|error| error.with_database(database.label()))
+        let context = Context::new(database, call);
+        let read = Box::pin(gather(context, request)).await;
+        let mut overview = read.map_err(|error| error.with_database(database.label()))?;
+        overview.cautions.extend(context.stale_standby().await.ok().flatten());
+        Ok(overview)
     }
 }
 
@@ -108,7 +111,10 @@ impl Find {
         let shows_values = self.values && !database.traits().no_values;
         let search =
             Search { value, exact: self.exact, shows_values, budget: &call.part(self.budget) };
-        let found = Box::pin(search.run(Context::new(database, call), &patterns)).await;
-        found.map_err(|error| error.with_database(database.label()))
+        let context = Context::new(database, call);
+        let found = Box::pin(search.run(context, &patterns)).await;
+        let mut found = found.map_err(|error| error.with_database(database.label()))?;
+        found.cautions.extend(context.stale_standby().await.ok().flatten());
+        Ok(found)
     }
 }

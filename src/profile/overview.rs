@@ -13,6 +13,7 @@ use super::topic::Relevance;
 use super::traps::Trap;
 use crate::catalog::notes::Note;
 use crate::catalog::{Column, Function, Logic, Relation, Table};
+use crate::db::StaleStandby;
 
 /// What a database holds. It displays as text within the request's limit, and serializes as the command's JSON.
 #[derive(Debug, Serialize)]
@@ -22,7 +23,7 @@ pub struct Overview {
     pub(crate) description: Option<String>,
     pub(crate) time_zone: String,
     /// About the server as a whole.
-    pub(crate) cautions: Vec<ServerCaution>,
+    pub(crate) cautions: Vec<StaleStandby>,
     pub(crate) schema_comments: BTreeMap<String, String>,
     /// Under a limit on the text, only those that could fit in it.
     pub(crate) tables: Vec<TableProfile>,
@@ -48,12 +49,6 @@ pub struct Overview {
     pub(crate) is_fallback: bool,
     #[serde(skip)]
     pub(crate) max_bytes: Option<usize>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct ServerCaution {
-    pub code: &'static str,
-    pub message: String,
 }
 
 #[derive(Clone, Copy, Debug)]

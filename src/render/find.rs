@@ -34,10 +34,7 @@ impl Occurrences {
             0 => format!("no match in {tables} · db {database}"),
             _ => format!("searched {tables} · db {database} · columns: table, column, value, rows"),
         }];
-        remarks.splice(
-            ..0,
-            self.cautions.iter().map(|it| format!("caution {}: {}", it.code, it.message)),
-        );
+        remarks.splice(..0, self.cautions.iter().map(|stale| stale.caution()));
         if self.items.iter().any(|item| item.masked) {
             remarks.push("a value that is withheld shows as its shape, with a for a letter and 9 for a digit".to_owned());
         }

@@ -9,9 +9,9 @@ use super::needle::VALUES_A_QUERY;
 use crate::catalog::disclosure::{Disclosure, Sensitivity, holds_secret, shape, shape_of_secret};
 use crate::catalog::spelling::fold;
 use crate::catalog::{Table, TypeClass};
+use crate::db::StaleStandby;
 use crate::db::read::Row;
 use crate::error::Result;
-use crate::profile::overview::ServerCaution;
 use crate::profile::pattern::Miss;
 use crate::profile::remark::Remark;
 
@@ -30,7 +30,7 @@ pub struct Occurrences {
     pub unsearched: Vec<String>,
     pub unmatched: Vec<Miss>,
     pub notes: Vec<Remark>,
-    pub cautions: Vec<ServerCaution>,
+    pub cautions: Vec<StaleStandby>,
     pub database: String,
     #[serde(skip)]
     pub searched: usize,

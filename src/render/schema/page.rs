@@ -115,9 +115,7 @@ impl Overview {
     }
 
     pub(super) fn head(&self, limit: usize, voice: Voice) -> Vec<String> {
-        let mut lines = Vec::from_iter(
-            self.cautions.iter().map(|it| format!("caution {}: {}", it.code, it.message)),
-        );
+        let mut lines = Vec::from_iter(self.cautions.iter().map(|stale| stale.caution()));
         lines.push(format!("{}: {}", self.database, self.summary(voice)));
         lines.extend(self.description.iter().map(|text| flat(text, limit / 8)));
         let share = limit / 16 / self.schema_comments.len().max(1);

@@ -118,6 +118,32 @@ fn an_mcp_call_gives_way_and_the_server_goes_on() {
     );
 }
 
+/// A policy that sleeps makes any read of `a` slow.
+const SLOW_POLICY: &str = "
+    ALTER TABLE a ENABLE ROW LEVEL SECURITY;
+    CREATE POLICY slow ON a USING (pg_sleep(600) IS NOT NULL)";
+
+#[test]
+fn find_and_the_profile_give_way_to_the_first_waiter_and_say_what_they_left_out() {
+    let production = Production::new();
+    production.admin.execute(SLOW_POLICY);
+    let give_way = |args: &[&str]| {
+        let call =
+            production.spawn(&[args, &["--budget", "10m", "--timeout", "10m", "--json"]].concat());
+        production.await_session(SLEEPS);
+        // It stays, or a later read of the table would start to sleep again.
+        let migration = production.cluster.sql();
+        migration.execute("BEGIN; SET LOCAL lock_timeout = '45s'; LOCK a");
+        finish(call).ok().json()
+    };
+
+    let found = give_way(&["find", "row 7", "--exact"]);
+    assert_eq!((&found["complete"], &found["items"][0]["table"]), (&json!(false), &json!("b")));
+    assert!(found["unsearched"].to_string().contains("\"a\""), "{found}");
+    let overview = give_way(&["schema"]);
+    assert!(overview["notes"].to_string().contains("lock"), "{overview}");
+}
+
 #[test]
 fn a_check_gives_way_to_the_first_waiter_and_the_result_stays() {
     let production = Production::new();

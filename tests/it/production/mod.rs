@@ -2,6 +2,7 @@
 
 mod giving_way;
 mod limits;
+mod lock_table;
 mod lock_waits;
 mod poolers;
 mod scripts;

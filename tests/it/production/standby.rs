@@ -23,7 +23,7 @@ fn with_standby(production: &Production) -> Cluster {
 
 #[track_caller]
 fn assert_current(production: &Production) {
-    for args in [COUNT, &["doctor"]] {
+    for args in [COUNT, &["schema"], &["find", "row"], &["doctor"]] {
         let ran = production.run(args).ok();
         assert!(!(ran.stdout + &ran.stderr).contains("stale_standby"), "{args:?}");
     }
@@ -33,7 +33,7 @@ fn assert_current(production: &Production) {
 fn assert_stale(production: &Production, cause: &str) {
     let caution = format!("caution stale_standby: {cause}");
     let batch = ["query", "TABLE a; TABLE b", "--no-checks"];
-    for args in [COUNT, &batch, &["doctor"]] {
+    for args in [COUNT, &batch, &["schema"], &["find", "row"], &["doctor"]] {
         let ran = production.run(args).ok();
         let said = ran.stdout + &ran.stderr;
         assert!(
@@ -41,12 +41,16 @@ fn assert_stale(production: &Production, cause: &str) {
             "{args:?}: {said}"
         );
     }
-    for args in [COUNT] {
+    for args in [COUNT, &["schema"], &["find", "row"]] {
         let result = production.run(&[args, &["--json"]].concat()).ok().json();
         assert_eq!(result["cautions"][0]["code"], "stale_standby", "{args:?}");
     }
     let mut client = Client::start(&production.space);
-    for (tool, arguments) in [("query", json!({ "sql": COUNT[1] }))] {
+    for (tool, arguments) in [
+        ("query", json!({ "sql": COUNT[1] })),
+        ("schema", json!({})),
+        ("find", json!({ "value": "row" })),
+    ] {
         assert!(client.texts(tool, arguments).concat().contains(&caution), "{tool}");
     }
 }
