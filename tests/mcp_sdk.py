@@ -40,6 +40,9 @@ async def check(variables):
         assert "## 2\nn\n7" in (await call("query", sql="SELECT nope; SELECT :n::int n", variables={"n": 7}))[0]
         assert "incidents" in (await call("find", value="checkout"))[0]
 
+        attached = [{"name": "k", "text": "id\n1\n2\n3\n"}]
+        assert (await call("query", sql="SELECT count(*) n FROM incidents JOIN k USING (id)", tables=attached))[0] == "n\n3\n"
+
         path, _ = await call("query", sql="SELECT generate_series(1, 20000) n")
         rows, offset = [], "0"
         while offset:
@@ -47,6 +50,9 @@ async def check(variables):
             rows += page.split()[1:]
             offset = next(iter(re.findall(r"offset (\d+)", place)), None)
         assert rows == [str(n) for n in range(1, 20001)]
+
+        pulled = [{"name": "t", "path": path}]
+        assert (await call("query", sql="SELECT max(n) FROM t", tables=pulled, local=True))[0] == "max\n20000\n"
 
         replies = await asyncio.gather(*(call("query", sql="SELECT $1::int n", params=[n]) for n in range(40)))
         assert [reply[0] for reply in replies] == [f"n\n{n}\n" for n in range(40)]

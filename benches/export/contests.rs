@@ -1,7 +1,8 @@
 //! Who races whom. The commands run in an empty folder and write `out`.
 //!
 //! They see `$CTXD`, `$PSQL` (the program itself, not a distribution's wrapper), `$PYTHON`,
-//! `$PEERS`, `$TRAPS`, `$DB`, `$FAR_DB` (the same database 20 ms away), `$FILES` and `$SCRATCH`.
+//! `$PEERS`, `$TRAPS`, `$DB`, `$FAR_DB` (the same database 20 ms away), `$LOCAL_DB` (the local one), `$FILES`,
+//! `$SCRATCH`, `$AGGREGATES` (a file of SQL), `$EVENT_COLUMNS` and `$GROUPED`.
 
 pub struct Contest {
     pub name: &'static str,
@@ -26,6 +27,12 @@ const PLAIN: Contest = Contest {
     entries: &[],
 };
 const NEEDS_DUCKDB: &str = r#""$PYTHON" -c 'import duckdb'"#;
+const PULL: &str = r#""$CTXD" query -d "$DB" 'TABLE events' -o events.tsv"#;
+
+/// The columns of `events`, and one question about them.
+pub const EVENT_COLUMNS: &str = "id bigint, ts timestamptz, user_id int, service text, status int, \
+    latency_ms numeric, message text, attrs jsonb";
+pub const GROUPED: &str = "SELECT md5(string_agg(g::text, '' ORDER BY g)) FROM (SELECT service, status, count(*), sum(latency_ms) FROM bench_events GROUP BY 1, 2) g";
 
 pub const ALL: &[Contest] = &[
     Contest {
@@ -169,6 +176,66 @@ pub const ALL: &[Contest] = &[
                 "ctxd-skill --with",
                 "",
                 r#""$CTXD" query -d "$DB" --with "k(id)=$SCRATCH/keys.txt" 'SELECT sum(status) FROM events JOIN k USING (id)' > out"#,
+            ),
+        ],
+        ..PLAIN
+    },
+    Contest {
+        name: "local-first",
+        setup: PULL,
+        entries: &[
+            (
+                r"psql \copy, ANALYZE",
+                "",
+                r#""$PSQL" -XqAt "$LOCAL_DB" -c 'DROP TABLE IF EXISTS bench_events' -c "CREATE TABLE bench_events ($EVENT_COLUMNS)" \
+                    -c '\copy bench_events FROM events.tsv' -c 'ANALYZE bench_events' -c "$GROUPED" > out"#,
+            ),
+            (
+                "ctxd-skill --local",
+                "",
+                // An option that changes nothing, and has never been given, makes it a first load.
+                r#""$CTXD" query --local --with "bench_events[null=$$]=events.tsv" "$GROUPED" > out"#,
+            ),
+        ],
+        ..PLAIN
+    },
+    Contest {
+        name: "local-later",
+        setup: r#""$CTXD" query -d "$DB" 'TABLE events' -o events.tsv
+            "$PSQL" -Xq "$LOCAL_DB" -c 'DROP TABLE IF EXISTS bench_events' -c "CREATE TABLE bench_events ($EVENT_COLUMNS)" \
+                -c '\copy bench_events FROM events.tsv' -c 'VACUUM (FREEZE, ANALYZE) bench_events'
+            "$CTXD" query --local --with bench_events=events.tsv "$GROUPED""#,
+        repeats: 5,
+        entries: &[
+            ("a stored table", "", r#""$CTXD" query -d "$LOCAL_DB" "$GROUPED" > out"#),
+            (
+                "ctxd-skill --local",
+                "",
+                r#""$CTXD" query --local --with bench_events=events.tsv "$GROUPED" > out"#,
+            ),
+        ],
+        ..PLAIN
+    },
+    Contest {
+        name: "aggregates",
+        setup: "command -v duckdb || { echo 'duckdb is not on the PATH' >&2; exit 1; }",
+        fingerprint: r#"test "$(grep -cx '[0-9][0-9.]*' out)" = 10; grep -x '[0-9][0-9.]*' out | cksum"#,
+        entries: &[
+            ("psql -f", "", r#""$PSQL" -XAt "$DB" -f "$AGGREGATES" > out"#),
+            ("ctxd-skill", "", r#""$CTXD" query -d "$DB" -f "$AGGREGATES" > out"#),
+            (
+                "a pull, then --local",
+                "",
+                r#"sh -ec '"$CTXD" query -d "$DB" "TABLE events" -o out.$$.tsv
+                    "$CTXD" query --local --with events=out.$$.tsv -f "$AGGREGATES" > out; rm out.$$.tsv'"#,
+            ),
+            (
+                "a pull, then DuckDB",
+                "",
+                r#"sh -ec '"$CTXD" query -d "$DB" "TABLE events" -o out.parquet
+                    zone=$("$CTXD" query -d "$DB" "SHOW TimeZone")
+                    duckdb -list -noheader -c "SET TimeZone = \$\$$zone\$\$; CREATE VIEW events AS FROM \"out.parquet\"" \
+                        -f "$AGGREGATES" > out; rm out.parquet'"#,
             ),
         ],
         ..PLAIN

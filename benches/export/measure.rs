@@ -10,7 +10,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
-use crate::contests::Contest;
+use crate::contests::{Contest, EVENT_COLUMNS, GROUPED};
 use crate::{Options, delay};
 
 const EVENTS: &str = include_str!("events.sql");
@@ -39,18 +39,26 @@ impl Bench {
             ("PYTHON", options.python.clone()),
             ("PEERS", concat!(env!("CARGO_MANIFEST_DIR"), "/benches/export/peers.py").to_owned()),
             ("TRAPS", concat!(env!("CARGO_MANIFEST_DIR"), "/benches/export/traps.sql").to_owned()),
+            (
+                "AGGREGATES",
+                concat!(env!("CARGO_MANIFEST_DIR"), "/benches/export/aggregates.sql").to_owned(),
+            ),
+            ("EVENT_COLUMNS", EVENT_COLUMNS.to_owned()),
+            ("GROUPED", GROUPED.to_owned()),
             ("FILES", options.files.as_deref().map(text).transpose()?.unwrap_or_default()),
             ("SCRATCH", text(scratch.path())?),
         ];
         let samples = OpenOptions::new().create(true).append(true).open(&options.samples)?;
         let mut bench = Self { variables, scratch, samples, shell_seconds: 0.0 };
-        let database = options.db.clone().map_or_else(|| bench.shell(r#""$CTXD" db url"#), Ok)?;
+        let local = bench.shell(r#""$CTXD" db url"#)?;
+        let database = options.db.clone().unwrap_or(local.clone());
         let psql = bench
             .shell(r#"ls "$(pg_config --bindir)/psql" || command -v psql"#)
             .context("psql is not installed")?;
         bench.variables.extend([
             ("FAR_DB", delay::proxy(&database)?),
             ("DB", database),
+            ("LOCAL_DB", local),
             ("PSQL", psql),
         ]);
         fs::write(bench.scratch.path().join("events.sql"), EVENTS)?;

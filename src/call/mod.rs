@@ -3,6 +3,7 @@
 pub mod doctor;
 pub mod files;
 pub mod folders;
+mod local;
 mod query;
 mod schema;
 pub mod slices;

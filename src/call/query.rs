@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::query::{Checking, Item, Outcome, Review, Run, report_bytes};
 use crate::sql::{Bindings, Script};
 use crate::table::input::{self, With};
-use crate::table::slice::{Destination, Format, Manifest, Options, Origin, Target, save_text};
+use crate::table::slice::{Destination, Format, Manifest, Options, Provenance, Target, save_text};
 
 /// One read-only query, and where its rows go.
 ///
@@ -26,6 +26,8 @@ pub struct Query {
     pub(crate) variables: Vec<(String, String)>,
     /// Local files to read as tables.
     pub(crate) files: Vec<With>,
+    /// Whether the database has those tables already, so that none need be sent.
+    pub(crate) on_copies: bool,
     pub(crate) jobs: usize,
     /// Whether several statements see the same moment.
     pub(crate) snapshot: bool,
@@ -78,6 +80,7 @@ impl Query {
             output: Options::default(),
             variables: Vec::new(),
             files: Vec::new(),
+            on_copies: false,
             jobs: 1,
             snapshot: false,
             checks: Checking::InTime,
@@ -128,7 +131,7 @@ impl Query {
         if items.len() == 1 {
             return Ok(Answered::One(Box::new(items.remove(0).result?)));
         }
-        let manifest = Origin::new(script.bound, Vec::new(), database).manifest(
+        let manifest = Provenance::new(script.bound, Vec::new(), database).manifest(
             Some(Format::Raw),
             false,
             &[],
@@ -146,7 +149,7 @@ impl Query {
     async fn script(&self, call: &Call) -> Result<Script> {
         let (bindings, mut tables) =
             (Bindings::new(&self.parameters, &self.variables)?, Vec::new());
-        if !self.files.is_empty() {
+        if !self.files.is_empty() && !self.on_copies {
             let job = (self.files.clone(), call.clone());
             tables = call.bound(blocking(move || input::load(&job.0, &job.1))).await?;
         }
@@ -173,6 +176,7 @@ impl Query {
             target: &target,
             output: &self.output,
             files: &self.files,
+            on_copies: self.on_copies,
             jobs: self.jobs,
             snapshot: self.snapshot,
             names_types: self.names_types,

@@ -1,5 +1,7 @@
 //! `mcp`: the MCP server.
 
+use std::path::PathBuf;
+
 use clap::ValueEnum;
 use clap::builder::PossibleValue;
 
@@ -11,7 +13,7 @@ use crate::mcp::{Offer, ToolGroup};
 /// Serve query, schema, find and the files verbs to an MCP client on standard input and output
 #[derive(clap::Args)]
 #[command(after_help = "Example:
-  claude mcp add postgres -- ctxd-skill mcp -d shop
+  claude mcp add postgres -- ctxd-skill mcp -d shop --files ~/Downloads
   ctxd-skill mcp --allow shop --allow logs
   ctxd-skill mcp --folder Handbook")]
 pub struct Args {
@@ -21,6 +23,9 @@ pub struct Args {
     /// Hide every other tracked folder, and offer no SQL on their database; repeat it for more
     #[arg(long, value_name = "NAME")]
     folder: Vec<String>,
+    /// Let a call read the files below this folder as tables; repeat it for more
+    #[arg(long, value_name = "DIR")]
+    files: Vec<PathBuf>,
     /// Offer only one set of tools
     #[arg(long, value_name = "SET")]
     tools: Option<ToolGroup>,
@@ -44,8 +49,10 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
         database: context.database.clone(),
         allowed: args.allow,
         folders: folders.collect::<crate::error::Result<_>>()?,
+        readable: args.files,
         only: args.tools,
         template: args.limits.apply(Query::new("")),
+        holds_locks: args.limits.time.hold_locks,
         timeout: args.limits.time.timeout,
     };
     let server = offer.open()?;

@@ -25,6 +25,7 @@ use clap::{Parser, Subcommand};
 
 use self::output::Output;
 use crate::db::{Access, Database};
+use crate::error::{Error, Result};
 
 /// Investigate PostgreSQL data: a small answer comes back inline, a large one as local files.
 #[derive(Parser)]
@@ -83,8 +84,19 @@ impl From<Globals> for Context {
 }
 
 impl Context {
-    fn database(&self, access: Access) -> crate::error::Result<Database> {
+    fn database(&self, access: Access) -> Result<Database> {
         Database::choose(self.database.as_deref(), access)
+    }
+
+    /// `None` under `--local`, which no variable and no saved backend concerns.
+    fn database_unless_local(&self, is_local: bool) -> Result<Option<Database>> {
+        if is_local && self.database.is_some() {
+            return Err(Error::usage("--local runs on the files alone, and -d names a database")
+                .with_hint(
+                    "leave out -d, or leave out --local to join the files to that database",
+                ));
+        }
+        (!is_local).then(|| self.database(Access::Guest)).transpose()
     }
 
     /// Where the tracked folders are when nothing names a database.

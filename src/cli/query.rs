@@ -15,15 +15,16 @@ use super::exit::Reported;
 use super::output::Output;
 use super::time_limit::TimeLimit;
 use super::{Context, progress, trace};
-use crate::call::{Answered, Query, Report};
+use crate::call::{Answered, Query, Report, slices};
 use crate::catalog::notes;
 use crate::control::Call;
-use crate::db::{Access, Database};
+use crate::db::Database;
 use crate::error::{Error, IoContext, Result};
 use crate::query::{Checking, Outcome};
 use crate::render::{Screen, Voice};
 use crate::sql::read_sql;
 use crate::table::input::{InputSource, With};
+use crate::table::scratch::Scratch;
 use crate::table::slice::{Destination, Format, Options};
 
 /// Run read-only SQL. A large result goes to a file whose path is printed, unless it is piped or redirected
@@ -33,6 +34,7 @@ use crate::table::slice::{Destination, Format, Options};
   ctxd-skill query -v code=500 'SELECT count(*) FROM events WHERE status = :code; TABLE hosts'
   ctxd-skill query 'SELECT * FROM events WHERE status = $1' -p 500 -o failed.jsonl
   ctxd-skill query --with k=hosts.csv 'SELECT count(*) FROM events JOIN k USING (host)'
+  ctxd-skill query --local --with e=failed.jsonl 'SELECT host, count(*) FROM e GROUP BY 1'
   ctxd-skill query 'SELECT path, content FROM pages' --tree pages")]
 pub struct Args {
     /// One statement or several; without it or -f, they are read from standard input
@@ -50,6 +52,9 @@ pub struct Args {
     /// Read a local file, or `-`, as the table NAME; NAME(COLUMN TYPE, …) names or types its columns
     #[arg(long = "with", value_name = "NAME=FILE")]
     files: Vec<String>,
+    /// Run on the --with files alone, in the local database, where each is loaded once
+    #[arg(long, requires = "files")]
+    local: bool,
     /// Have every statement see the database at the same moment
     #[arg(long)]
     snapshot: bool,
@@ -225,27 +230,32 @@ impl TryFrom<Args> for Query {
 
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     let (time, output) = (args.limits.time, Output { expanded: args.expanded, ..context.output });
-    let shows_notes = !args.no_notes;
+    let (shows_notes, is_local) = (!args.no_notes, args.local);
     let mut query = Query { corpus: context.usual_corpus(), ..Query::try_from(args)? };
     query.output.feeds_pipes &= !output.json;
     if context.output.json && query.output.destination == Destination::Stdout {
         let error = Error::usage("--json prints one object, so it cannot stream with -o -");
         return Err(error.with_hint("stream JSON with -o - --format jsonl").into());
     }
-    let database = context.database(Access::Guest)?;
-    let query = Query { notes: notes::locate(&database).filter(|_| shows_notes), ..query };
-    execute(query, &database, &time.start()?, output).await
+    let database = context.database_unless_local(is_local)?;
+    let notes = database.as_ref().filter(|_| shows_notes).and_then(notes::locate);
+    execute(Query { notes, ..query }, database.as_ref(), &time.start()?, output).await
 }
 
-/// Runs `query` with a progress line, and prints what it gives.
+/// Runs `query` with a progress line, and prints what it gives. With no `database` it runs on its files.
 pub async fn execute(
     query: Query,
-    database: &Database,
+    database: Option<&Database>,
     call: &Call,
     output: Output,
 ) -> anyhow::Result<()> {
     let query = Query { names_types: output.json, ..query };
-    let work = query.answer(database, call);
+    let work = async {
+        match database {
+            Some(database) => query.answer(database, call).await,
+            None => query.answer_locally(&Scratch::default(), call).await,
+        }
+    };
     let may_stream = match query.output.destination {
         Destination::BySize => query.output.feeds_pipes && !io::stdout().is_terminal(),
         ref other => *other == Destination::Stdout,
@@ -253,7 +263,10 @@ pub async fn execute(
     // The line would mix with the rows, or with what the next command in the pipe prints.
     let answered = if may_stream { work.await } else { progress::of(call, work).await };
     match answered? {
-        Answered::One(outcome) => Ok(print(&outcome, output)?),
+        Answered::One(mut outcome) => {
+            outcome.notes.extend(outcome.path().and_then(slices::duckdb_command));
+            Ok(print(&outcome, output)?)
+        }
         Answered::Several(report) => print_report(*report, output),
     }
 }

@@ -58,7 +58,7 @@ enum Action {
         #[arg(required = true)]
         paths: Vec<PathBuf>,
     },
-    /// Remove old unnamed slices from the slice folder
+    /// Remove old unnamed slices from the slice folder, and the copies that --local has not used for as long
     #[command(after_help = "Example:\n  ctxd-skill slices prune --older-than 1h")]
     Prune {
         /// Remove those of at least this age; 0 removes all [default: 7d]
@@ -98,23 +98,26 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
             };
             let before = StoredSlice::inspect(&path, &call)?.0;
             let (mut query, database) = slices::refresh(&before, usual)?;
-            (query.output.force, query.notes) = (force, notes::locate(&database));
-            query::execute(limits.apply(query), &database, &call, output).await?;
+            (query.output.force, query.notes) = (force, database.as_ref().and_then(notes::locate));
+            query::execute(limits.apply(query), database.as_ref(), &call, output).await?;
             if !output.json {
                 output.note(change(&before, &StoredSlice::inspect(&path, &call)?.0));
             }
             return Ok(());
         }
-        Action::Rm { paths } => slices::remove(&paths, &call)?,
-        Action::Prune { older_than, max_bytes } => StoredSlice::prune(
-            &unnamed.open()?,
-            Retention {
-                max_age: older_than.unwrap_or(Retention::AUTOMATIC.max_age),
-                max_bytes: max_bytes.map_or(Retention::AUTOMATIC.max_bytes, |size| size.0),
-                min_age: Duration::ZERO,
-            },
-            &call,
-        )?,
+        Action::Rm { paths } => slices::remove(&paths, &call).await?,
+        Action::Prune { older_than, max_bytes } => {
+            slices::prune(
+                &unnamed,
+                Retention {
+                    max_age: older_than.unwrap_or(Retention::AUTOMATIC.max_age),
+                    max_bytes: max_bytes.map_or(Retention::AUTOMATIC.max_bytes, |size| size.0),
+                    min_age: Duration::ZERO,
+                },
+                &call,
+            )
+            .await?
+        }
     };
     let bytes = removed.iter().map(|slice| slice.manifest.bytes).sum();
     let text = format!("removed {} ({})", count(removed.len() as u64, "slice"), size(bytes));

@@ -65,6 +65,20 @@ pub enum Hint {
     },
     LoadLocally,
     RowsForPath,
+    GiveFiles,
+    RoomForCopies,
+    /// The zone is UTC, since the slices give these: none, several, or one that is unknown here.
+    LocalZone(Vec<String>),
+    LocalCollation {
+        table: String,
+        theirs: String,
+        ours: String,
+    },
+    /// A Parquet file, and the time zone of its source.
+    DuckDb {
+        path: String,
+        zone: String,
+    },
 
     // Where rows go.
     FileName,

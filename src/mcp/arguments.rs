@@ -4,6 +4,7 @@ use rmcp::model::JsonObject;
 use serde_json::{Map, Value};
 
 use crate::error::{Error, Result};
+use crate::table::input::option_pairs;
 use crate::text::{nearest, one_line, shorten};
 
 /// Gemini CLI adds it to every tool for its own scheduling, and may pass it on.
@@ -58,18 +59,28 @@ pub fn conform(given: JsonObject, schema: &JsonObject) -> Result<JsonObject> {
 }
 
 fn convert(value: Value, wanted: &Value, name: &str) -> Result<Value> {
-    let kind = wanted["type"].as_str().unwrap_or_default();
+    let json_type = wanted["type"].as_str().unwrap_or_default();
     let refusal = |what: &str| {
         Error::usage(format!("{name} cannot be {}", brief(&value.to_string())))
             .with_hint(format!("give {what}"))
     };
     // Models often write a number, a list or an object inside a string.
-    let inner = value.as_str().filter(|_| kind != "string").and_then(|text| text.parse().ok());
-    match (kind, inner.as_ref().unwrap_or(&value)) {
+    let inner = value.as_str().filter(|_| json_type != "string").and_then(|text| text.parse().ok());
+    match (json_type, inner.as_ref().unwrap_or(&value)) {
         ("array", Value::Array(items)) => {
             items.iter().map(|item| convert(item.clone(), &wanted["items"], name)).collect()
         }
         ("array", _) => Ok(vec![convert(value.clone(), &wanted["items"], name)?].into()),
+        ("object", Value::Object(members)) if let Some(schema) = fixed_members(wanted) => {
+            conform(members.clone(), schema).map(Value::Object)
+        }
+        // As the brackets after a table's name hold them.
+        ("object", Value::String(list))
+            if name == "options"
+                && let Some(pairs) = option_pairs(list) =>
+        {
+            Ok(Value::Object(pairs.into_iter().map(|(key, value)| (key, value.into())).collect()))
+        }
         ("object", Value::Object(members)) => {
             let member = |(key, value): (&String, &Value)| {
                 let name = format!("{name}.{}", brief(key));
@@ -100,6 +111,11 @@ fn convert(value: Value, wanted: &Value, name: &str) -> Result<Value> {
             refusal("a string; write a decimal in quotes, so that it keeps its digits")
         }),
     }
+}
+
+/// The schema of an object whose members have names of ours, and not the caller's.
+fn fixed_members(wanted: &Value) -> Option<&JsonObject> {
+    wanted.as_object().filter(|schema| schema.contains_key("properties"))
 }
 
 fn whole(value: &Value) -> Option<i128> {

@@ -1,6 +1,7 @@
 //! The MCP server: the library's calls as tools. No tool takes a path to write to.
 
 mod arguments;
+mod attachments;
 mod files;
 mod offer;
 mod page;

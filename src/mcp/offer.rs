@@ -1,7 +1,9 @@
 //! What an application lets its agent reach.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
+use super::attachments::Readable;
 use super::files::FileTools;
 use super::pages::Pages;
 use super::server::Server;
@@ -14,6 +16,7 @@ use crate::corpus::FolderName;
 use crate::db::Database;
 use crate::db::backends::check_name;
 use crate::error::{Error, Result};
+use crate::table::scratch::Scratch;
 
 #[derive(Clone, Copy, Eq, PartialEq)]
 pub enum ToolGroup {
@@ -28,10 +31,14 @@ pub struct Offer {
     pub allowed: Vec<String>,
     /// The only folders that exist for the agent. With none, all do.
     pub folders: Vec<FolderName>,
+    /// The folders whose files a call may read as tables.
+    pub readable: Vec<PathBuf>,
     pub only: Option<ToolGroup>,
     /// Carries the limits on a query.
     pub template: Query,
     pub timeout: Option<Duration>,
+    /// Whether a call carries on while it stalls other sessions.
+    pub holds_locks: bool,
 }
 
 impl Offer {
@@ -39,7 +46,8 @@ impl Offer {
     pub fn open(self) -> Result<Server> {
         self.allowed.iter().try_for_each(|name| check_name(name))?;
         let pages = Pages::new(self.template.output.folder.clone());
-        let corpora = self.corpora()?;
+        let readable = Readable::new(&self.readable, self.template.output.folder.clone())?;
+        let (corpora, scratch) = (self.corpora()?, Scratch::private());
         let offers_files = self.only != Some(ToolGroup::Sql);
 
         let mut databases = self.databases()?;
@@ -60,6 +68,8 @@ impl Offer {
             },
             database,
             guards_folders: is_confined,
+            readable: readable.clone(),
+            scratch: scratch.clone(),
             pages: pages.clone(),
         });
         let documents = corpora.iter().filter(|_| offers_files).map(|corpus| FileTools {
@@ -77,6 +87,8 @@ impl Offer {
             ),
             pages: Toolset::new(Pages::tool_router(), vec![pages], false),
             timeout: self.timeout,
+            holds_locks: self.holds_locks,
+            promises_files: is_confined || self.only == Some(ToolGroup::Files),
         })
     }
 

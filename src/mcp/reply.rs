@@ -6,6 +6,7 @@ use super::pages::Pages;
 use crate::call::Answered;
 use crate::call::files::Answer;
 use crate::error::Result;
+use crate::hint::Hint;
 use crate::profile::Overview;
 use crate::profile::find::Occurrences;
 use crate::query::Outcome;
@@ -53,6 +54,13 @@ impl Texts for Occurrences {
 impl Texts for Overview {
     fn texts(self) -> [String; 2] {
         [self.text(Voice::Tools), String::new()]
+    }
+}
+
+impl Texts for (Overview, Vec<Hint>) {
+    fn texts(self) -> [String; 2] {
+        let notes = Vec::from_iter(self.1.iter().map(|note| note.text(Voice::Tools)));
+        [self.0.text(Voice::Tools), notes.join("\n")]
     }
 }
 

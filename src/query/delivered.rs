@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::hint::Hint;
 use crate::table::Column;
 use crate::table::slice::sink::Product;
-use crate::table::slice::{Format, Options, Origin, Tally};
+use crate::table::slice::{Format, Options, Provenance, Tally};
 
 #[derive(Debug)]
 pub struct Delivered {
@@ -43,16 +43,16 @@ impl Delivered {
     /// Gives a staged slice its name and its manifest.
     pub async fn publish(
         Transferred { columns, written, tally }: Transferred,
-        origin: Origin,
+        provenance: Provenance,
         options: &Options,
         format: Option<Format>,
     ) -> Result<Self> {
-        let (database, digest) = (origin.database.clone(), written.digest);
+        let (database, digest) = (provenance.database.clone(), written.digest);
         let delivery = match written.product {
             Product::Inline { text, rows } => Delivery::Inline { text, rows },
             Product::Streamed | Product::Sheet(_) => Delivery::Streamed,
             Product::Staged(staging) => {
-                let manifest = origin.manifest(format, options.header, &columns, tally.rows);
+                let manifest = provenance.manifest(format, options.header, &columns, tally.rows);
                 let path = staging.shown().to_owned();
                 blocking(move || staging.publish(manifest, digest)).await?;
                 Delivery::Slice(path)

@@ -1,5 +1,6 @@
 //! A script's statements, each into its sink.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::custom_types::name_types;
@@ -14,13 +15,20 @@ use crate::error::{ErrorCode, Result};
 use crate::sql::parsed::Facts;
 use crate::sql::{Script, Statement};
 use crate::table::input::With;
-use crate::table::slice::{Destination, Format, Options, Origin, Outlet, Target, Workbook};
+use crate::table::slice::sink::Product;
+use crate::table::slice::{
+    Destination, Format, Locale, Options, Outlet, Provenance, Target, Workbook,
+};
+
+const LOCALE: &str = include_str!("../../sql/query/locale.sql");
 
 /// Agents' hosts cut a command's output at 30 KB.
 const REPORT_BYTES: usize = 24_000;
 /// About what a heading takes in a report, and what a path or an error does.
 const HEADING_BYTES: usize = 20;
 const NOTICE_BYTES: usize = 300;
+/// A staged slice keeps a file open, and a process may get no more than 256.
+const MAX_WAITING_SLICES: usize = 100;
 
 /// A statement that ran to its end, with its rows as `R`.
 pub struct Ran<R = Delivered> {
@@ -32,7 +40,7 @@ pub struct Ran<R = Delivered> {
 }
 
 enum Stage {
-    /// It is published as soon as its types have names.
+    /// It is published once its types have names and the locale is known.
     Read(Box<Ran<Transferred>>),
     Done(Result<Box<Ran>>),
 }
@@ -43,6 +51,8 @@ pub struct Run<'a> {
     pub target: &'a Target,
     pub output: &'a Options,
     pub files: &'a [With],
+    /// Whether it runs on copies of `files`, and not on the user's database.
+    pub on_copies: bool,
     pub jobs: usize,
     /// Whether several statements see the same moment.
     pub snapshot: bool,
@@ -80,12 +90,16 @@ impl Run<'_> {
         });
         let unnamed = unnamed.flatten().collect();
         name_types(self.context, unnamed).await?;
+        let has_waiting = stages
+            .iter()
+            .any(|stage| matches!(stage, Stage::Read(ran) if ran.rows.inline().is_none()));
+        let locale = if has_waiting { self.locale().await } else { Locale::default() };
         let (mut workbook, mut results) = (Workbook::default(), Vec::new());
         for (entry, stage) in entries.iter().zip(stages) {
             results.push(match (stage, &entry.statement) {
                 (Stage::Read(mut ran), Ok(statement)) => {
                     workbook.take_sheet(&mut ran.rows.written.product);
-                    self.publish(*ran, statement).await
+                    self.publish(*ran, statement, &locale).await
                 }
                 (Stage::Done(Ok(ran)), _) => Ok(*ran),
                 (Stage::Done(Err(error)), _) => Err(call.warn_of_runaway(error)),
@@ -93,9 +107,32 @@ impl Run<'_> {
             });
         }
         if let Target::Sheet(outlet) = self.target {
-            self.write_workbook(workbook, outlet.clone(), &mut results).await?;
+            self.write_workbook(workbook, outlet.clone(), &locale, &mut results).await?;
         }
         Ok((results, rows.facts))
+    }
+
+    /// The rows are whole by now, so a failure leaves it unknown and loses nothing else.
+    async fn locale(&self) -> Locale {
+        self.context
+            .read(LOCALE, &[])
+            .await
+            .ok()
+            .and_then(|mut rows| rows.pop())
+            .unwrap_or_default()
+    }
+
+    fn provenance(
+        &self,
+        query: (String, Vec<Arc<str>>),
+        is_read: impl Fn(&With) -> bool,
+        locale: &Locale,
+    ) -> Provenance {
+        let files = self.files.iter().filter(|file| self.on_copies || is_read(file));
+        let mut provenance =
+            Provenance::new(query, files.map(With::absolute).collect(), self.context.database);
+        (provenance.local, provenance.locale) = (self.on_copies, locale.clone());
+        provenance
     }
 
     fn read_options(&self, check_row_security: bool) -> ReadOptions {
@@ -153,13 +190,19 @@ impl Run<'_> {
             );
 
             let needs_names = self.names_types || transferred.inline().is_none();
+            let lacks_names = needs_names && transferred.columns.iter().any(|it| it.is_unnamed());
+            let waiting = stages.iter().filter(|stage| matches!(stage, Stage::Read(_))).count();
+            let is_staged = matches!(transferred.written.product, Product::Staged(_));
             let waits = matches!(self.target, Target::Sheet(_))
-                || needs_names && transferred.columns.iter().any(|column| column.is_unnamed());
+                || lacks_names
+                || (is_staged && waiting < MAX_WAITING_SLICES);
             let jobs_note = rows.note.take();
             let ran = Ran { rows: transferred, observed, jobs_note, elapsed: started.elapsed() };
             stages.push(match waits {
                 true => Stage::Read(Box::new(ran)),
-                false => Stage::Done(self.publish(ran, statement).await.map(Box::new)),
+                false => Stage::Done(
+                    self.publish(ran, statement, &Locale::default()).await.map(Box::new),
+                ),
             });
         }
         Ok(stages)
@@ -176,12 +219,16 @@ impl Run<'_> {
         options
     }
 
-    async fn publish(&self, ran: Ran<Transferred>, statement: &Statement) -> Result<Ran> {
-        let is_read = |file: &&With| statement.local_tables().iter().any(|it| it.name == file.name);
-        let inputs = self.files.iter().filter(is_read).map(With::absolute).collect();
-        let origin = Origin::new(self.script.alone(statement), inputs, self.context.database);
+    async fn publish(
+        &self,
+        ran: Ran<Transferred>,
+        statement: &Statement,
+        locale: &Locale,
+    ) -> Result<Ran> {
+        let is_read = |file: &With| statement.local_tables().iter().any(|it| it.name == file.name);
+        let provenance = self.provenance(self.script.alone(statement), is_read, locale);
         let Ran { rows, observed, jobs_note, elapsed } = ran;
-        let rows = Delivered::publish(rows, origin, self.output, self.target.format()).await?;
+        let rows = Delivered::publish(rows, provenance, self.output, self.target.format()).await?;
         Ok(Ran { rows, observed, jobs_note, elapsed })
     }
 
@@ -190,16 +237,16 @@ impl Run<'_> {
         &self,
         workbook: Workbook,
         outlet: Outlet,
+        locale: &Locale,
         results: &mut [Result<Ran>],
     ) -> Result<()> {
         let names = Workbook::names(self.script.entries.iter().map(|entry| entry.label.as_deref()));
         let sheets = Vec::from_iter(results.iter().flatten().map(|ran| &ran.rows));
         let mut file = None;
         if sheets.len() == results.len() {
-            let inputs = self.files.iter().map(With::absolute).collect();
-            let origin = Origin::new(self.script.bound.clone(), inputs, self.context.database);
+            let provenance = self.provenance(self.script.bound.clone(), |_| true, locale);
             let rows = sheets.iter().map(|sheet| sheet.tally.rows).sum();
-            let manifest = origin.manifest(Some(Format::Xlsx), false, &sheets[0].columns, rows);
+            let manifest = provenance.manifest(Some(Format::Xlsx), false, &sheets[0].columns, rows);
             let (names, output, call) =
                 (names.clone(), self.output.clone(), self.context.call.clone());
             file = Some(

@@ -2,6 +2,7 @@
 
 mod column;
 pub mod input;
+pub mod scratch;
 pub mod slice;
 
 pub use column::{Column, CustomTypes, Element, columns};

@@ -8,6 +8,7 @@ mod failure;
 mod layout;
 mod presence;
 mod role;
+mod scratch;
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};

@@ -17,6 +17,7 @@ use crate::call::files::{
     Corpus, Glob, Grep, Ls, Outline, Pull, Read, ReadLines, Search, Show, Stat, Tree,
 };
 use crate::control::Call;
+use crate::corpus::schema;
 use crate::db::Database;
 use crate::table::slice::Options;
 
@@ -29,6 +30,19 @@ pub struct FileTools {
     /// For `files_pull`.
     pub output: Options,
     pub pages: Pages,
+}
+
+impl FileTools {
+    /// Where there is no telling, a call will report why.
+    pub async fn may_have_folders(&self, call: &Call) -> bool {
+        if self.corpus.database.is_uncreated() {
+            return false;
+        }
+        match self.corpus.reader(call).list_folders().await {
+            Ok(folders) => !folders.is_empty(),
+            Err(_) => schema::is_present(&self.corpus.database, call).await.unwrap_or(true),
+        }
+    }
 }
 
 impl Subject for FileTools {

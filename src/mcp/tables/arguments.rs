@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 
+use crate::mcp::attachments::Attachment;
+
 #[derive(Deserialize, JsonSchema)]
 pub struct QueryArguments {
     /// SELECT, WITH, TABLE, VALUES, EXPLAIN or SHOW. Separate several with ; and label each with a -- comment
@@ -15,6 +17,12 @@ pub struct QueryArguments {
     /// Values for :name, in every statement
     #[serde(default)]
     pub variables: BTreeMap<String, String>,
+    /// Files, results or CSV text to use as tables in the SQL
+    #[serde(default)]
+    pub tables: Vec<Attachment>,
+    /// Run on those tables alone and spare the database. Each is loaded once, however large
+    #[serde(default)]
+    pub local: bool,
     /// Have every statement see the database at the same moment
     #[serde(default)]
     pub snapshot: bool,
@@ -51,6 +59,12 @@ pub struct SchemaArguments {
     /// Tables, schemas, globs, columns or functions to show in more detail
     #[serde(default)]
     pub patterns: Vec<String>,
+    /// Files, results or CSV text to profile in place of the database
+    #[serde(default)]
+    pub tables: Vec<Attachment>,
+    /// Implied by tables
+    #[serde(default)]
+    pub local: bool,
     /// Seconds to spend on reading rows, 3 by default
     pub budget: Option<u16>,
 }

@@ -10,6 +10,7 @@ use rmcp::model::CallToolResult;
 use rmcp::{tool, tool_router};
 
 use self::arguments::{FindArguments, QueryArguments, SaveAs, SchemaArguments};
+use super::attachments::Readable;
 use super::pages::Pages;
 use super::toolset::Subject;
 use crate::call::{Find, Query, Schema};
@@ -18,6 +19,7 @@ use crate::corpus;
 use crate::db::Database;
 use crate::error::{Error, Result};
 use crate::query::Checking;
+use crate::table::scratch::Scratch;
 use crate::table::slice::{Destination, Format};
 
 pub struct SqlTools {
@@ -26,6 +28,8 @@ pub struct SqlTools {
     pub template: Query,
     /// Whether some folders are hidden, which SQL could read.
     pub guards_folders: bool,
+    pub readable: Readable,
+    pub scratch: Scratch,
     pub pages: Pages,
 }
 
@@ -44,6 +48,13 @@ impl Subject for SqlTools {
             .with_hint("ask the user to keep the folders in a database of their own"));
         }
         Ok(())
+    }
+}
+
+impl SqlTools {
+    /// What a backend forbids holds for copies of its rows too.
+    fn shows_values(&self) -> bool {
+        self.template.values && !self.database.traits().no_values
     }
 }
 
@@ -74,7 +85,15 @@ impl SqlTools {
             Some(SaveAs::Xlsx) => file(Format::Xlsx),
             Some(SaveAs::Tree) => (Destination::NewTree, None),
         };
-        self.pages.reply(query.answer(&self.database, &call).await)
+        query.values = self.shows_values();
+        let answer = async {
+            query.files = self.readable.tables(arguments.tables)?;
+            match arguments.local {
+                true => query.answer_locally(&self.scratch, &call).await,
+                false => query.answer(&self.database, &call).await,
+            }
+        };
+        self.pages.reply(answer.await)
     }
 
     /// Profile the tables: what a row is, joins, values with counts, date ranges, traps and the team's notes.
@@ -84,15 +103,23 @@ impl SqlTools {
         Parameters(arguments): Parameters<SchemaArguments>,
         Extension(call): Extension<Call>,
     ) -> CallToolResult {
+        let is_local = arguments.local || !arguments.tables.is_empty();
         let defaults = Schema::about(arguments.about);
         let request = Schema {
             patterns: arguments.patterns,
-            values: self.template.values,
+            values: self.shows_values(),
             budget: seconds(arguments.budget).unwrap_or(defaults.budget),
-            notes: self.template.notes.clone(),
+            notes: self.template.notes.clone().filter(|_| !is_local),
             ..defaults
         };
-        self.pages.reply(request.run(&self.database, &call).await)
+        if !is_local {
+            return self.pages.reply(request.run(&self.database, &call).await);
+        }
+        let profile = async {
+            let files = self.readable.tables(arguments.tables)?;
+            request.run_locally(&files, &self.scratch, &call).await
+        };
+        self.pages.reply(profile.await)
     }
 
     /// Say in which tables and columns a value occurs, as it is stored and with counts.

@@ -129,6 +129,26 @@ impl Hint {
                 "keep only the rows and columns that the query needs, or run it on the files alone with {}",
                 voice.either("--local", "local")
             ),
+            Self::GiveFiles => either("name each with --with NAME=FILE", "give each in tables"),
+            Self::RoomForCopies => format!(
+                "free some space, as with {}, or set CTXD_HOME to a folder on another disk",
+                user_runs(voice, "slices prune --older-than 0")
+            ),
+            Self::LocalZone(zones) => match &zones[..] {
+                [] => "time zone UTC, since no file gives one".into(),
+                _ => format!(
+                    "time zone UTC, since the slices give {}; a leading SET TIME ZONE chooses another",
+                    zones.join(" and ")
+                ),
+            },
+            Self::LocalCollation { table, theirs, ours } => format!(
+                "text sorts as {ours} here and as {theirs} where {table} came from, so ORDER BY, min, max and < may differ"
+            ),
+            Self::DuckDb { path, zone } => {
+                let [path, zone] = [path, zone].map(|text| text.replace('\'', "''"));
+                let sql = format!("SET TimeZone = '{zone}'; SELECT count(*) FROM '{path}'");
+                format!("for heavy scans: duckdb -c {}", shell_word(&sql))
+            }
             Self::RowsForPath => either(
                 "give that path as the file, or write the rows with -o",
                 "give it as the table's path",

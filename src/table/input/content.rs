@@ -4,7 +4,7 @@ use std::fs::{File, Metadata};
 use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime};
 
 use tempfile::{SpooledData, SpooledTempFile};
@@ -24,6 +24,7 @@ const CLOCK_STEP: Duration = Duration::from_secs(2);
 pub struct Content {
     storage: Arc<Storage>,
     len: u64,
+    digest: Arc<OnceLock<Digest>>,
     /// A regular file as it was when it was opened, and when that was.
     opened: Option<(Stamp, SystemTime)>,
 }
@@ -60,7 +61,9 @@ impl Content {
     pub fn open(source: &InputSource, max_bytes: u64, call: &Call) -> Result<Self> {
         let path = match source {
             InputSource::File(path) => path,
-            InputSource::Text(text) => return Ok(Self::held(text.as_bytes().to_vec())),
+            InputSource::Text(text) => {
+                return Ok(Self::new(Storage::Memory(text.as_bytes().into()), text.len() as u64));
+            }
             InputSource::Stdin => {
                 return Self::drain(io::stdin(), Path::new("standard input"), max_bytes, call);
             }
@@ -71,11 +74,11 @@ impl Content {
             return Self::drain(file, path, max_bytes, call);
         }
         let opened = Some((Stamp::from(&found), now));
-        Ok(Self { storage: Arc::new(Storage::File(file)), len: found.len(), opened })
+        Ok(Self { opened, ..Self::new(Storage::File(file), found.len()) })
     }
 
-    fn held(bytes: Vec<u8>) -> Self {
-        Self { len: bytes.len() as u64, storage: Arc::new(Storage::Memory(bytes)), opened: None }
+    fn new(storage: Storage, len: u64) -> Self {
+        Self { storage: Arc::new(storage), len, digest: Arc::default(), opened: None }
     }
 
     fn drain(pipe: impl Read, name: &Path, max_bytes: u64, call: &Call) -> Result<Self> {
@@ -88,6 +91,10 @@ impl Content {
                 read => spool.append(&buffer[..read])?,
             }
         }
+    }
+
+    pub fn was_piped(&self) -> bool {
+        self.opened.is_none()
     }
 
     pub fn size(&self) -> u64 {
@@ -110,7 +117,10 @@ impl Content {
     }
 
     pub fn digest(&self, call: &Call) -> io::Result<Digest> {
-        Digest::of(self.cursor(0), call)
+        if let Some(known) = self.digest.get() {
+            return Ok(*known);
+        }
+        Digest::of(self.cursor(0), call).map(|digest| *self.digest.get_or_init(|| digest))
     }
 
     /// A text that no other state of the file has. As in git, a file has none just after a change,
@@ -163,7 +173,7 @@ impl Spool {
             SpooledData::InMemory(bytes) => Storage::Memory(bytes.into_inner()),
             SpooledData::OnDisk(file) => Storage::File(file),
         };
-        Content { storage: Arc::new(storage), len: self.len, opened: None }
+        Content::new(storage, self.len)
     }
 }
 

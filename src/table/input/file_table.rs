@@ -125,7 +125,8 @@ impl FileTable {
         // `NA` is also Namibia.
         let is_placeholder =
             if sql_type.is_text() { is_spreadsheet_error } else { is_missing_value };
-        if grid.is_loose && is_placeholder(text) {
+        let is_stated_float = field.stated.is_some() && text == "NaN";
+        if grid.is_loose && is_placeholder(text) && !is_stated_float {
             changes.placeholder.get_or_insert_with(|| text.to_owned());
             return Ok(None);
         }

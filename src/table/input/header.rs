@@ -5,21 +5,32 @@ use std::collections::HashSet;
 use super::date;
 use super::grid::{Grid, Heading};
 use super::names::{column_name, is_same_name};
-use super::number::is_digits;
+use super::number::{self, Mark, is_digits};
 use super::reading::{Reading, cited};
 use super::row::{Row, is_figure, is_missing_value, is_uuid, is_word};
 use super::with::StatedColumn;
 use crate::error::Result;
 
+/// Chance explains a pattern in fewer values than this.
+const TELLING_VALUES: usize = 10;
+/// A name may be `0.25`, but has no more decimals than this.
+const MAX_DECIMALS_IN_NAME: usize = 3;
+/// How far below a title of several cells the names of the columns are looked for.
+const NAMES_WITHIN_ROWS: usize = 6;
+
 /// Takes the header out of `head`, if there is one.
 pub fn take(grid: &Grid, head: &mut Vec<Row>, reading: &Reading) -> Result<Option<Row>> {
-    if !has_header(grid, head, reading)? {
-        return Ok(None);
+    let has_header = has_header(grid, head, reading);
+    if grid.is_loose && reading.options().header.is_none() {
+        match has_header {
+            Ok(false) => {}
+            Ok(true) => refuse_second_header(head, reading)
+                .and_then(|()| refuse_sparse_header(head, reading))?,
+            // The better question, if it applies.
+            Err(_) => refuse_sparse_header(head, reading)?,
+        }
     }
-    if grid.is_loose && reading.options().header != Some(true) {
-        refuse_second_header(head, reading)?;
-    }
-    Ok(Some(head.remove(0)))
+    Ok(has_header?.then(|| head.remove(0)))
 }
 
 /// A column's values in `rows`.
@@ -33,10 +44,13 @@ fn holds_only(rows: &[Row], at: usize, test: impl Fn(&str) -> bool) -> bool {
     values(rows, at).next().is_some() && values(rows, at).all(test)
 }
 
-/// Whether the first row has a word above a column of numbers or dates.
+/// Whether the first row has a word, or a range such as `18-24`, above a column of numbers or dates.
 pub fn stands_out(rows: &[Row]) -> bool {
     let Some((top, below)) = rows.split_first() else { return false };
-    (0..top.width()).any(|at| is_word(top.text(at)) && holds_only(below, at, is_figure))
+    (0..top.width()).any(|at| match top.text(at) {
+        text if is_figure(text) => !is_plain_value(text) && holds_only(below, at, is_plain_value),
+        text => is_word(text) && holds_only(below, at, is_figure),
+    })
 }
 
 fn is_date(text: &str) -> bool {
@@ -47,17 +61,39 @@ fn is_year(text: &str) -> bool {
     text.len() == 4 && is_digits(text) && ("1800".."2200").contains(&text)
 }
 
+/// Stricter than a figure: `18-24` and `65+` name groups.
+fn is_plain_value(text: &str) -> bool {
+    let amount = text.trim_end_matches('%');
+    Mark::ALL.iter().any(|&mark| number::parse(amount, mark).is_some())
+        || is_date(text)
+        || is_uuid(text)
+}
+
 fn is_address(text: &str) -> bool {
     text.contains('@') && text.contains('.')
 }
 
-/// Whether dates or years name columns that hold something else, as in a table with a column a year.
+/// Whether numbers name the columns, as in a table with a column for each year, day or minute.
 fn names_periods(top: &Row, below: &[Row]) -> bool {
     let names_other = |at: usize, is_period: fn(&str) -> bool| {
         is_period(top.text(at)) && holds_only(below, at, |text| !is_period(text))
     };
-    // One such value may be an amount that happens to look like a year.
-    (0..top.width()).filter(|&at| names_other(at, is_date) || names_other(at, is_year)).count() > 1
+    let periods =
+        (0..top.width()).filter(|&at| names_other(at, is_date) || names_other(at, is_year));
+    let is_sure = match Vec::from_iter(periods)[..] {
+        [] => false,
+        // An amount may happen to look like a year, but not where no other is whole.
+        [only] => below.len() >= TELLING_VALUES && names_other(only, is_digits),
+        _ => true,
+    };
+    is_sure || (counts_up(top) && !below.iter().any(counts_up))
+}
+
+/// Whether a label is followed by numbers such as 0, 1, 2, 3.
+fn counts_up(row: &Row) -> bool {
+    let numbers: Vec<Option<u32>> = row.texts().skip(1).map(|text| text.parse().ok()).collect();
+    let is_step = |pair: &[Option<u32>]| pair[0].is_some() && pair[0] < pair[1];
+    numbers.len() >= TELLING_VALUES && numbers.windows(2).all(is_step)
 }
 
 /// A value in the first row that is seldom a name: a figure, an address, or a code like those below.
@@ -79,7 +115,12 @@ fn is_like_the_rest(top: &Row, below: &[Row]) -> bool {
     (0..top.width()).any(|at| {
         let text = top.text(at);
         let is_repeated = is_word(text) && values(below, at).any(|other| other == text);
-        is_repeated || tests.iter().any(|test| test(text) && holds_only(below, at, test))
+        let decimals =
+            text.split_once('.').filter(|_| is_plain_value(text)).map_or(0, |it| it.1.len());
+        let is_measured = decimals > MAX_DECIMALS_IN_NAME && !is_date(text);
+        is_repeated
+            || is_measured
+            || tests.iter().any(|test| test(text) && holds_only(below, at, test))
     })
 }
 
@@ -136,7 +177,10 @@ fn refuse_second_header(head: &[Row], reading: &Reading) -> Result<()> {
     let [upper, lower, below @ ..] = head else { return Ok(()) };
     let names_more = reading.options().lines.is_none() && names_unnamed_columns(head);
     let is_second = names_more || is_unlike_the_rest(lower, below);
-    if !is_second || lower.has_figures() || lower.has_same_texts(upper) {
+    // Among dozens of answers to a survey, one may be a number.
+    let is_wordy =
+        TELLING_VALUES * lower.texts().filter(|it| is_plain_value(it)).count() < lower.filled();
+    if !is_second || !is_wordy || lower.has_same_texts(upper) {
         return Ok(());
     }
     let question = format!("{} both look like a header", reading.span(upper.line, lower.line));
@@ -149,10 +193,26 @@ fn refuse_second_header(head: &[Row], reading: &Reading) -> Result<()> {
         ("header", "yes", "if the lower is data"),
     ];
     let names = |row: &Row| row.texts().filter(|it| !it.is_empty()).collect::<HashSet<_>>().len();
-    if names(lower) > names(upper) {
+    if names(lower) > names(upper) || (names_more && names(lower) == names(upper)) {
         answers.swap(0, 1);
     }
     Err(reading.ask(question, &answers))
+}
+
+/// A row that leaves most columns unnamed is more likely a title.
+fn refuse_sparse_header(head: &[Row], reading: &Reading) -> Result<()> {
+    let words = |row: &&Row| row.texts().filter(|text| is_word(text)).count();
+    let fullest = head.iter().take(NAMES_WITHIN_ROWS).rev().max_by_key(words);
+    let Some(fullest) = fullest.filter(|row| words(row) > 2 * head[0].filled()) else {
+        return Ok(());
+    };
+    if reading.options().lines.is_some() {
+        return Ok(());
+    }
+    let (top, below) = (reading.place(head[0].line), reading.place(fullest.line));
+    let (from_there, when) = (format!("{}-", fullest.line), format!("if {below} is the header"));
+    let answers = [("lines", &*from_there, &*when), ("header", "yes", "if it is the header")];
+    Err(reading.ask(format!("{top} names few of the columns, so it may be a title"), &answers))
 }
 
 /// Whether the second row fills a gap in the first.

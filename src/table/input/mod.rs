@@ -33,4 +33,4 @@ mod with;
 pub use self::content::Content;
 pub use self::file_table::{FileTable, ValueSink};
 pub use self::parameters::load;
-pub use self::with::{InputSource, With, check_together};
+pub use self::with::{InputSource, With, check_together, option_pairs};

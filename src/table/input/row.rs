@@ -125,9 +125,9 @@ pub fn is_spreadsheet_error(text: &str) -> bool {
     text.starts_with('#') && SPREADSHEET_ERRORS.contains(&text)
 }
 
-/// What spreadsheets, R and database clients write among numbers where there is none.
+/// What spreadsheets, R, pandas and database clients write among numbers where there is none.
 pub fn is_missing_value(text: &str) -> bool {
-    matches!(text, "NA" | "NULL") || is_spreadsheet_error(text)
+    matches!(text, "NA" | "NaN" | "NULL") || is_spreadsheet_error(text)
 }
 
 pub fn is_uuid(text: &str) -> bool {

@@ -10,6 +10,8 @@ struct ColumnShape {
     filled: u64,
     has_words: bool,
     longest: usize,
+    /// Whether some row had nothing but this cell.
+    stands_alone: bool,
 }
 
 #[derive(Default)]
@@ -21,10 +23,12 @@ pub struct Shapes {
 impl Shapes {
     pub fn add(&mut self, row: &Row) {
         self.rows += 1;
+        let is_lone = row.filled() == 1;
         self.columns.resize(self.columns.len().max(row.width()), ColumnShape::default());
         for (column, text) in self.columns.iter_mut().zip(row.texts()) {
             column.filled += u64::from(!text.is_empty());
             column.has_words = column.has_words || is_word(text);
+            column.stands_alone |= is_lone && !text.is_empty();
             column.longest = column.longest.max(text.len());
         }
     }
@@ -61,6 +65,7 @@ impl Shapes {
         let text = row.text(at);
         let is_marked = text.starts_with(['*', '#', '(', '©', '†']) || text.contains(": ");
         let is_far_longer = text.len() > 2 * self.column(at).longest && text.split(' ').count() > 3;
-        self.rows > 0 && !is_figure(text) && (is_marked || is_far_longer)
+        let is_first_alone = self.rows > 0 && !self.column(at).stands_alone;
+        is_first_alone && !is_figure(text) && (is_marked || is_far_longer)
     }
 }

@@ -66,7 +66,7 @@ impl<'a> Conventions<'a> {
             ("decimal", "point", "if 1,234.5 is its style"),
             ("decimal", "comma", "if 1.234,5 is its style"),
         ];
-        if self.has_semicolons {
+        if self.has_semicolons || is_doubtful {
             answers.reverse();
         }
         Err(ask(example, "may have a decimal mark or a thousands separator", &answers))
@@ -110,8 +110,7 @@ fn own_mark(survey: &Survey, has_semicolons: bool) -> Option<Mark> {
             // Beside 776, `6,718` is a count. Fractions would not all have three digits or none.
             let has_commas =
                 survey.numbers.ambiguous.as_ref().is_some_and(|it| it.text.contains(','));
-            let is_grouped = survey.has_small_integers && !survey.has_ungrouped_thousands;
-            (has_commas && is_grouped && !has_semicolons).then_some(Mark::Point)
+            (has_commas && survey.has_bare_integers && !has_semicolons).then_some(Mark::Point)
         }
     }
 }

@@ -132,9 +132,8 @@ pub struct Survey {
     /// For each mark, whether some value is no `bigint`, and whether some value is rewritten.
     has_fractions: [bool; 2],
     pub is_rewritten: [bool; 2],
-    /// Whether some value is a whole number below a thousand, and whether one is larger but not grouped.
-    pub has_small_integers: bool,
-    pub has_ungrouped_thousands: bool,
+    /// Whether some value has neither a point nor a comma.
+    pub has_bare_integers: bool,
     currency: Option<char>,
     /// Numbers that a word or a sign follows.
     measures: u64,
@@ -211,11 +210,7 @@ impl Survey {
             let is_integer = number.plain.parse::<i64>().is_ok();
             self.has_fractions[way] |= !is_integer;
             self.is_rewritten[way] |= !number.plain.eq_ignore_ascii_case(text);
-            if is_integer && !text.contains([',', '.']) {
-                let is_small = number.plain.trim_start_matches('-').len() <= 3;
-                self.has_small_integers |= is_small;
-                self.has_ungrouped_thousands |= !is_small;
-            }
+            self.has_bare_integers |= is_integer && !text.contains([',', '.']);
             let has_exponent = !is_integer && text.contains(['e', 'E']);
             if has_exponent && number::digits(&number.plain).0 > DIGITS_SHOWN_IN_FULL {
                 keep_first(&mut self.rounded, sample);

@@ -211,7 +211,7 @@ impl Totals {
         let is_computed = || arithmetic.is_telling() || self.arithmetic(true).is_telling();
         let is_suspect = self.closes_with_labels
             || is_total_label(row.first_text())
-            || (is_computed() && !is_figure(row.text(at)));
+            || (!is_figure(row.text(at)) && is_computed());
         if is_suspect && arithmetic.numbers > 0 && above.rows > 0 {
             self.closing.push(suspect(row, Verdict::Likely));
         }

@@ -1,5 +1,6 @@
 //! The text that asks for a table: `NAME(COLUMN TYPE, …)[OPTION=VALUE, …]=FILE`.
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
@@ -42,7 +43,7 @@ impl With {
     /// For a caller that has the parts apart. `head` is the name, and any columns in parentheses.
     pub fn from_parts(
         head: &str,
-        options: &[(String, String)],
+        options: &BTreeMap<String, String>,
         source: InputSource,
     ) -> Result<Self> {
         let parse = || {
@@ -164,13 +165,14 @@ fn parse_head(head: &str, source: InputSource) -> Result<With, String> {
         };
         let (inner, after) = inner.ok_or_else(|| format!("{rest} cannot follow the name"))?;
         rest = after.trim_start();
+        if open == '[' {
+            items(inner)
+                .into_iter()
+                .map(option)
+                .try_for_each(|(key, value)| options.set(&key, &value))?;
+            continue;
+        }
         for item in items(inner) {
-            if open == '[' {
-                let (key, value) = item.split_once('=').unwrap_or((item, ""));
-                let value = value.trim();
-                options.set(key.trim(), unquote(value).as_ref().map_or(value, |(text, _)| text))?;
-                continue;
-            }
             let (name, type_name) = leading_name(item)?;
             if columns.iter().any(|column| column.name == name) {
                 return Err(format!("it names the column {} twice", spelled(&name)));
@@ -180,6 +182,20 @@ fn parse_head(head: &str, source: InputSource) -> Result<With, String> {
         }
     }
     Ok(With { name, source, columns, options })
+}
+
+fn option(item: &str) -> (String, String) {
+    let (key, value) = item.split_once('=').unwrap_or((item, ""));
+    let value = unquote(value.trim()).map_or(value.trim().to_owned(), |(text, _)| text);
+    (key.trim().to_owned(), value)
+}
+
+/// The keys and values of `sheet=Q1, dates=dmy`. `None` if a key comes twice.
+pub fn option_pairs(list: &str) -> Option<BTreeMap<String, String>> {
+    let mut items = items(list);
+    items.retain(|item| !item.trim().is_empty());
+    let pairs: BTreeMap<String, String> = items.iter().copied().map(option).collect();
+    (pairs.len() == items.len()).then_some(pairs)
 }
 
 /// Splits at the first `separator` that is in no quotes, parentheses or brackets.

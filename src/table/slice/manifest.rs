@@ -71,7 +71,7 @@ pub struct ManifestColumn {
 }
 
 /// The query that a slice holds the result of.
-pub struct Origin {
+pub struct Provenance {
     sql: String,
     parameters: Vec<String>,
     inputs: Vec<String>,
@@ -81,7 +81,7 @@ pub struct Origin {
     pub locale: Locale,
 }
 
-impl Origin {
+impl Provenance {
     pub fn new(
         (sql, parameters): (String, Vec<Arc<str>>),
         inputs: Vec<String>,

@@ -22,7 +22,7 @@ pub(crate) use digest::Digest;
 pub(crate) use encode::{JsonRow, write_copy_field};
 pub(crate) use folder::SliceFolder;
 pub(crate) use format::Format;
-pub(crate) use manifest::{Condition, Locale, Manifest, Mode, Origin};
+pub(crate) use manifest::{Condition, Locale, Manifest, Mode, Provenance};
 pub(crate) use options::{Destination, Options};
 pub(crate) use stored::{Retention, StoredSlice, is_unnamed};
 pub(crate) use tally::Tally;

@@ -4,6 +4,7 @@ mod arguments;
 pub mod client;
 mod offers;
 mod paging;
+mod tables;
 
 use std::path::Path;
 

@@ -8,6 +8,7 @@ mod faults;
 mod guard;
 mod inline;
 mod jobs;
+mod local;
 mod parquet_decimals;
 mod pipes;
 mod terminal;

@@ -22,9 +22,7 @@ fn a_comma_groups_thousands_where_the_file_shows_it() {
     sum("k,n\na,\"6,718\"\nb,776\n").ok().prints("7494\n");
     sum("k,m,n\na,\"1,200,300\",\"6,718\"\n").ok().prints("6718\n");
     sum("k,n\na,\"6,718\"\n,\n\"Out of 5,317,751 reports.\",\n").ok().prints("6718\n");
-    for open in
-        ["k,n\na,\"1,659\"\nb,\"1,702\"\n", "k;n\na;1,659\nb;2\n", "k,n\na,\"1,659\"\nb,1702\n"]
-    {
+    for open in ["k,n\na,\"1,659\"\nb,\"1,702\"\n", "k;n\na;1,659\nb;2\n"] {
         sum(open).exits(2).says("decimal mark");
     }
 }
@@ -42,6 +40,9 @@ fn what_only_one_reading_fits_is_read() {
     load(&space, "t=f.csv", "land,2019,2020\nx,4,7\ny,6,1\n")
         .ok()
         .prints("land\t2019\t2020\nx\t4\t7\ny\t6\t1\n");
+    let leans: String = (1..=12).map(|n| format!("s{n},{n}.5\n")).collect();
+    load(&space, "t=f.csv", format!("state,2022\n{leans}")).ok().says("t: 12 rows");
+    load(&space, "t=f.csv", "0.00719,0.21377\n0.00792,0.17026\n").ok().says("t: 2 rows");
     let padded = "n,currency\n\"-1,099.14\"\t,EUR\n \"-18.00\" ,EUR\n";
     ask(&space, padded, "SELECT sum(n) FROM t").ok().prints("-1117.14\n");
     load(&space, "t=f.tsv", "id\titem\tn\n1\t\"big bolt\t5\n2\tnut\t6\n3\tpipe 3\"\t7\n")
@@ -107,6 +108,12 @@ fn the_first_option_offered_gives_the_table() {
             "may be a note",
             "k\tn\nx\t1\ny\t5\n",
         ),
+        ("Ask,Age,\n,18-34,35+\nyes,4,7\n", "both look like", "column1\t18-34\t35+\nyes\t4\t7\n"),
+        (
+            "Team,,2019,,\n,,7,,\nwho,a,b,c,d\nx,1,2,3,4\n",
+            "may be a title",
+            "who\ta\tb\tc\td\nx\t1\t2\t3\t4\n",
+        ),
         ("1,a\n2,b\n", "may be data", "column1\tcolumn2\n1\ta\n2\tb\n"),
         ("who\nLee, A\nWu, B\n", "one column", "who\nLee, A\nWu, B\n"),
         ("k;n\na;1.234\n", "decimal mark", "k\tn\na\t1234\n"),
@@ -135,7 +142,7 @@ fn a_row_with_only_its_name_is_data_and_a_misplaced_sentence_is_not() {
 #[test]
 fn what_programs_write_for_a_missing_number_is_null_and_said() {
     let space = Workspace::new();
-    for missing in ["#N/A", "#DIV/0!", "NA", "NULL"] {
+    for missing in ["#N/A", "#DIV/0!", "NA", "NaN", "NULL"] {
         ask(
             &space,
             &format!("k,n\na,900\nb,{missing}\nc,12000\n"),

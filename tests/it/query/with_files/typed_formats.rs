@@ -63,6 +63,9 @@ fn a_workbook_with_several_sheets_needs_one_named() {
     read(&space, first).ok().prints("name\nQ1, 2026\n");
     read(&space, "t[sheet=q2]=f.xlsx").ok().prints("name\nQ2\n");
     read(&space, "t[sheet=Q3]=f.xlsx").exits(2).says("no sheet \"Q3\"");
+    workbook.add_worksheet().set_name("Data").unwrap().write_column(0, 0, [1, 2, 3]).unwrap();
+    workbook.save(space.path("f.xlsx")).unwrap();
+    read(&space, "t=f.xlsx").exits(2).says("write 't[sheet=Data");
     load(&space, "t=f.xlsx", "a,b\n").exits(1).says("cannot be read as an xlsx");
 }
 

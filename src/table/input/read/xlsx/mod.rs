@@ -19,13 +19,15 @@ use crate::table::input::content::{Content, Cursor};
 use crate::table::input::grid::{Grid, Heading, RowSource, Visit};
 use crate::table::input::reading::{Reading, cited};
 use crate::table::input::row::{CellKind, MAX_COLUMNS, Row};
-use crate::text::{count, listing};
+use crate::text::{count, listing, nearest};
 
 type Workbook = Xlsx<BufReader<Cursor>>;
 
 /// A spreadsheet shows 15 digits, and turns any more that are typed into zeros.
 const FIRST_INEXACT: f64 = 1e15;
 const MAX_ROWS: u32 = 1_048_576;
+/// A sheet with this many holds data, and no explanation.
+const ENOUGH_VALUES: usize = 10_000;
 
 struct Sheet {
     workbook: RefCell<Workbook>,
@@ -152,16 +154,17 @@ impl Sheet {
 /// Hidden and empty sheets are read only by name.
 fn choose_sheet(workbook: &mut Workbook, reading: &Reading) -> Result<String> {
     let (all, wanted) = (workbook.sheets_metadata().to_vec(), &reading.options().sheet);
-    let mut names = Vec::new();
+    let mut sheets = Vec::new();
     for sheet in all.iter().filter(|sheet| sheet.typ == SheetType::WorkSheet) {
-        let mut is_in_use = || match all.len() {
-            1 => Ok(true),
-            _ => has_values(workbook, &sheet.name).map_err(|cause| damaged(cause, reading)),
+        let values = match all.len() {
+            1 => 1,
+            _ => count_values(workbook, &sheet.name).map_err(|cause| damaged(cause, reading))?,
         };
-        if wanted.is_some() || (sheet.visible == SheetVisible::Visible && is_in_use()?) {
-            names.push(&sheet.name);
+        if wanted.is_some() || (sheet.visible == SheetVisible::Visible && values > 0) {
+            sheets.push((&sheet.name, values));
         }
     }
+    let names: Vec<&String> = sheets.iter().map(|&(name, _)| name).collect();
     let listed = listing(names.iter().map(|name| cited(name)), names.len());
     let plain = |name: &str| name.trim().to_lowercase();
     let question = match (wanted, &names[..]) {
@@ -181,17 +184,21 @@ fn choose_sheet(workbook: &mut Workbook, reading: &Reading) -> Result<String> {
             None => format!("it has no sheet {}, only {listed}", cited(wanted)),
         },
     };
-    Err(reading.ask(question, &[("sheet", names[0], "for the first")]))
+    // The first is often a page of explanations.
+    let fullest = sheets.iter().rev().max_by_key(|(_, values)| *values).map_or(names[0], |it| it.0);
+    let near = wanted.iter().flat_map(|wanted| nearest(wanted, &names, |name| name, 1));
+    let near = near.map(|name| ("sheet", name.as_str(), "for the nearest name"));
+    let answers = Vec::from_iter(near.chain([("sheet", fullest.as_str(), "for the fullest")]));
+    Err(reading.ask(question, &answers))
 }
 
-fn has_values(workbook: &mut Workbook, sheet: &str) -> Result<bool, XlsxError> {
-    let mut cells = workbook.worksheet_cells_reader(sheet)?;
-    while let Some(cell) = cells.next_cell()? {
-        if *cell.get_value() != DataRef::Empty {
-            return Ok(true);
-        }
+/// Up to [`ENOUGH_VALUES`].
+fn count_values(workbook: &mut Workbook, sheet: &str) -> Result<usize, XlsxError> {
+    let (mut cells, mut values) = (workbook.worksheet_cells_reader(sheet)?, 0);
+    while let Some(cell) = cells.next_cell()?.filter(|_| values < ENOUGH_VALUES) {
+        values += usize::from(*cell.get_value() != DataRef::Empty);
     }
-    Ok(false)
+    Ok(values)
 }
 
 /// The number as a spreadsheet shows it, so that 0.1 + 0.2 is 0.3.
