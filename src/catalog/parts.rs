@@ -50,13 +50,11 @@ impl Part {
 }
 
 impl Context<'_> {
-    /// The parts in which to read a surveyed table. `None` if some part would take too many locks.
-    pub async fn parts(&self, table: &Table) -> Result<Option<Vec<Part>>> {
+    /// The parts in which to read a surveyed table, if [`Part::can_read`] allows that.
+    pub async fn parts(&self, table: &Table) -> Result<Vec<Part>> {
         let storage = &table.relation.storage;
-        if !Part::can_read(table) {
-            return Ok(None);
-        } else if Part::covers(table) || storage.prunable.is_empty() {
-            return Ok(Some(vec![Part::default()]));
+        if Part::covers(table) || storage.prunable.is_empty() {
+            return Ok(vec![Part::default()]);
         }
         // Dealt out in turn, so that the first parts span the table if time ends before the last.
         let partitions_a_part = (LOCKS_A_PART / least_locks(table)).max(1) as usize;
@@ -73,7 +71,7 @@ impl Context<'_> {
             let bounds = results.json().await?;
             parts.extend((!bounds.is_empty()).then_some(Part { bounds }));
         }
-        Ok(Some(parts))
+        Ok(parts)
     }
 }
 

@@ -17,7 +17,7 @@ const SERVER: &str = include_str!("../../sql/schema/server.sql");
 #[derive(Debug, Default, Deserialize)]
 pub struct Server {
     pub time_zone: String,
-    pub version: u32,
+
     pub encoding: String,
     /// Whether it runs Citus.
     pub has_shards: bool,

@@ -91,7 +91,7 @@ pub struct Index {
 }
 
 /// Every name in it is as a query must write it.
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct ForeignKey {
     #[serde(skip_serializing)]
     pub from_oid: u32,
@@ -117,6 +117,11 @@ impl Table {
         let position =
             |name: &String| self.columns().iter().position(|column| column.sql_name == *name);
         sql_names.iter().map(position).collect()
+    }
+
+    /// The columns at `positions`, as a query writes them.
+    pub fn sql_names(&self, positions: &[usize]) -> Vec<String> {
+        positions.iter().map(|&at| self.columns()[at].sql_name.clone()).collect()
     }
 
     /// The positions of the columns of each declared key, the primary one first.

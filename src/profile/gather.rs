@@ -9,7 +9,7 @@ use super::findings::{Findings, Interest};
 use super::overview::{Overview, Scope, Standing, TableProfile};
 use super::pattern::Patterns;
 use super::remark::{Remark, Unread};
-use super::sample::{Coverage, Reader, Samples, Wanted, from_statistics};
+use super::sample::{self, Coverage, Samples, Wanted, from_statistics};
 use super::topic::{Relevance, Topic};
 use super::traps::Trap;
 use crate::catalog::notes::Notes;
@@ -56,7 +56,7 @@ pub async fn gather(context: Context<'_>, request: Request<'_>) -> Result<Overvi
     let mut readings = Readings::default();
     if let Some(budget) = budget {
         let wanted = to_read(&tables, &shown, &by_catalog, &choice);
-        readings = read(context, server.version, wanted, budget).await?;
+        readings = read(context, wanted, budget).await?;
     }
     let findings = Findings::new(&tables, &readings.samples, interest, &time);
 
@@ -173,7 +173,7 @@ fn to_read<'a>(
 /// Rows, or where those cannot be had, statistics.
 async fn read(
     context: Context<'_>,
-    server_version: u32,
+
     mut wanted: Vec<Wanted<'_>>,
     budget: &Call,
 ) -> Result<Readings> {
@@ -183,7 +183,7 @@ async fn read(
         RelationKind::MaterializedView => it.table.relation.is_stored,
         RelationKind::Table | RelationKind::PartitionedTable => true,
     });
-    let samples = Reader::new(context, server_version).read(&wanted, budget).await?;
+    let samples = sample::read(context, &wanted, budget).await?;
     let unread = wanted
         .iter()
         .filter(|it| !it.is_glance && samples.unread.contains_key(&it.table.relation.oid));
@@ -217,7 +217,9 @@ fn standing(
         rank,
         asked_columns: by_pattern.into_iter().flatten().chain(by_topic).cloned().collect(),
         children: match table.definition.has_children {
-            true => choice.relations.iter().filter(is_child).cloned().collect(),
+            true => {
+                choice.relations.iter().filter(is_child).map(|it| it.sql_name.clone()).collect()
+            }
             false => Vec::new(),
         },
     }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::names::{ColumnName, is_same_noun, table_words};
-use super::sample::{ColumnSample, Sample};
+use super::sample::{ColumnSample, Fingerprint, NULL, Sample};
 use crate::catalog::{Table, TypeClass};
 use crate::control::Call;
 
@@ -48,7 +48,7 @@ impl<'a> Keyed<'a> {
         if let Some(sample) = sample.filter(|it| it.rows > 0 && keyed.grain.is_empty())
             && let Some(grain) = keyed.inferred_grain(sample, time)
         {
-            keyed.is_grain_exact = grain.iter().all(|&at| sample.columns[at].summary.exact);
+            keyed.is_grain_exact = keyed.is_exact(&grain);
             keyed.grain = grain;
         }
         keyed
@@ -59,10 +59,34 @@ impl<'a> Keyed<'a> {
         self.sample.map(|sample| &sample.columns[at]).filter(|values| values.filled() > 0)
     }
 
+    pub fn class(&self, at: usize) -> TypeClass {
+        self.table.columns()[at].class
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.sample.is_some_and(Sample::is_whole)
+    }
+
+    /// Whether every row's values in `columns` were told apart as `=` would.
+    pub fn is_exact(&self, columns: &[usize]) -> bool {
+        self.sample.is_some_and(|sample| columns.iter().all(|&at| sample.columns[at].summary.exact))
+    }
+
+    /// The sampled values of `columns`, without NULL and in order.
+    pub fn sorted(&self, columns: &[usize]) -> Option<Vec<Fingerprint>> {
+        let mut all = Vec::from_iter(self.sample?.tuples(columns)?.filter(|&it| it != NULL));
+        all.sort_unstable();
+        Some(all)
+    }
+
+    /// Tables share a date without pointing at each other.
+    pub fn can_join(&self, at: usize) -> bool {
+        self.can_identify(at) && self.class(at) != TypeClass::Time
+    }
+
     /// Whether its type and its values are those of a key, unlike a measure's or a document's.
     pub fn can_identify(&self, at: usize) -> bool {
-        let column = &self.table.columns()[at];
-        match column.class {
+        match self.class(at) {
             TypeClass::Text | TypeClass::Uuid | TypeClass::Time => true,
             TypeClass::Number => self.holds_integers(at),
             _ => false,
@@ -70,16 +94,17 @@ impl<'a> Keyed<'a> {
     }
 
     pub fn holds_integers(&self, at: usize) -> bool {
-        let column = &self.table.columns()[at];
         match self.values(at) {
-            Some(values) if column.class == TypeClass::Number => values.integers == values.filled(),
+            Some(values) if self.class(at) == TypeClass::Number => {
+                values.integers == values.filled()
+            }
             Some(values) => values.integers * 2 > values.filled(),
-            None => column.class == TypeClass::Number,
+            None => self.class(at) == TypeClass::Number,
         }
     }
 
     pub fn is_id(&self, at: usize) -> bool {
-        self.names[at].is_id() || self.table.columns()[at].class == TypeClass::Uuid
+        self.names[at].is_id() || self.class(at) == TypeClass::Uuid
     }
 
     /// Whether it is named as the table's own key would be.
@@ -103,7 +128,7 @@ impl<'a> Keyed<'a> {
         let unique = || filled.iter().copied().filter(|&at| sample.columns[at].is_unique());
         let own_id = || unique().find(|&at| self.is_own_id(at));
         // Times hardly ever repeat in a few rows.
-        let is_time = |at: usize| self.table.columns()[at].class == TypeClass::Time;
+        let is_time = |at: usize| self.class(at) == TypeClass::Time;
         let min_rows = |at: usize| if is_time(at) { MIN_ROWS } else { 2 };
         let first_column = || unique().find(|&at| at == 0 && sample.rows >= min_rows(at));
         let any_id = || unique().find(|&at| self.is_id(at) && sample.rows >= MIN_ROWS);

@@ -24,7 +24,7 @@ mod traps;
 
 pub(crate) use self::copies::CopiedRows;
 pub(crate) use self::gather::{Request, gather};
-pub(crate) use self::joins::{Basis, Chain, Join};
+pub(crate) use self::joins::Join;
 pub use self::overview::Overview;
 pub(crate) use self::overview::{ColumnProfile, Family, TableProfile};
 pub(crate) use self::pattern::{Miss, Patterns};

@@ -69,9 +69,10 @@ fn take_marker(words: &mut Vec<String>) -> Option<Marker> {
         return leading;
     }
     let is_english = ["paid", "valid"].iter().any(|word| last.ends_with(word));
-    let endings = [("id", Marker::Id), ("no", Marker::Code), ("num", Marker::Code)];
-    endings.into_iter().find_map(|(ending, marker)| {
-        let start = last.strip_suffix(ending).filter(|start| start.len() >= 3 && !is_english)?;
+    let endings = [("id", 1, Marker::Id), ("no", 3, Marker::Code), ("num", 3, Marker::Code)];
+    endings.into_iter().find_map(|(ending, shortest, marker)| {
+        let start =
+            last.strip_suffix(ending).filter(|start| start.len() >= shortest && !is_english)?;
         *words.last_mut()? = start.to_owned();
         Some(marker)
     })

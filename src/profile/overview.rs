@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde::{Serialize, Serializer};
 
-use super::joins::{Basis, Join};
+use super::joins::Join;
 use super::labels::Labels;
 use super::pattern::Miss;
 use super::remark::Remark;
@@ -92,7 +92,7 @@ pub struct Standing {
     /// The names of the columns that a pattern or a question asked for.
     pub asked_columns: HashSet<String>,
     /// The tables that inherit just its columns, and that it stands for.
-    pub children: Vec<Relation>,
+    pub children: Vec<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -118,7 +118,7 @@ pub struct Member {
 }
 
 fn only_inferred<S: Serializer>(joins: &[Join], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(joins.iter().filter(|join| join.basis == Basis::Inferred))
+    serializer.collect_seq(joins.iter().filter(|join| join.is_inferred))
 }
 
 fn names<S: Serializer>(members: &[Member], serializer: S) -> Result<S::Ok, S::Error> {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::catalog::{Part, Table};
 use crate::control::Call;
 use crate::error::{Error, ErrorCode};
 
@@ -47,6 +48,17 @@ pub enum Unread {
 }
 
 impl Unread {
+    /// A cause that the survey already shows.
+    pub fn foreseen(table: &Table) -> Option<Self> {
+        let is_too_large = !Part::can_read(table);
+        table
+            .relation
+            .storage
+            .is_locked
+            .then_some(Self::Locked)
+            .or(is_too_large.then_some(Self::TooManyLocks))
+    }
+
     /// The cause of `error`, from a query that `budget` bounded.
     pub fn of(error: &Error, budget: &Call) -> Self {
         let mut message = Some(error.to_string());

@@ -1,7 +1,7 @@
 //! The last stage: what would make a plain query give a plausible wrong answer. Each trap was counted.
 
 use super::copies::CopiedRows;
-use super::joins::{Basis, Join};
+use super::joins::Join;
 use super::keys::Keyed;
 use super::sample::{NULL, Sample, Summary};
 use crate::catalog::{Column, RelationKind, Restriction};
@@ -67,7 +67,8 @@ pub fn of_table(table: &Keyed<'_>, joins: &[Join], all: &[Keyed<'_>]) -> Vec<Tra
     let Some(sample) = table.sample else { return traps };
     let columns = table.table.columns();
     // An id that points at another table repeats by design.
-    let points = |at: usize| joins.iter().any(|join| join.columns.contains(&columns[at].sql_name));
+    let points =
+        |at: usize| joins.iter().any(|join| join.key.columns.contains(&columns[at].sql_name));
     let own = (0..columns.len()).filter(|&at| !points(at));
     traps.extend(own.filter_map(|at| nearly_unique(table, sample, at)));
     traps.extend(joins.iter().filter_map(|join| unmatched(join, all)));
@@ -92,13 +93,15 @@ fn nearly_unique(table: &Keyed<'_>, sample: &Sample, at: usize) -> Option<Trap> 
         table.is_id(at) && table.can_identify(at) && !summary.is_sensitive && !is_part_of_key;
     let repeats = table.few_repeats(at).filter(|_| is_id && is_telling)?;
     let columns = table.table.columns();
-    let differing = differing_columns(sample, at)
-        .filter(|it| it.len() <= MAX_DIFFERING_COLUMNS && it.len() + 1 < columns.len());
+    let are_few =
+        |it: &Vec<usize>| it.len() <= MAX_DIFFERING_COLUMNS && it.len() + 1 < columns.len();
     Some(Trap::NearlyUnique {
         column: columns[at].sql_name.clone(),
         repeats,
         exact: summary.exact,
-        differing: differing.map(|it| it.iter().map(|&at| columns[at].sql_name.clone()).collect()),
+        differing: differing_columns(sample, at)
+            .filter(are_few)
+            .map(|it| table.table.sql_names(&it)),
     })
 }
 
@@ -121,15 +124,15 @@ fn differing_columns(sample: &Sample, id: usize) -> Option<Vec<usize>> {
 }
 
 fn unmatched(join: &Join, all: &[Keyed<'_>]) -> Option<Trap> {
-    let breaks_a_key = join.basis == Basis::Unenforced && join.unmatched_rows > 0;
+    let breaks_a_key = !join.is_inferred && join.unmatched_rows > 0;
     let rows = Rows {
         count: join.unmatched_rows,
         out_of: join.unmatched_rows + join.matched_rows,
         exact: join.exact,
     };
     (breaks_a_key || join.unmatched_share? >= MIN_UNMATCHED_SHARE).then(|| Trap::UnmatchedJoin {
-        columns: join.columns.clone(),
-        references: join.references.clone(),
+        columns: join.key.columns.clone(),
+        references: join.key.references.clone(),
         rows,
         has_row_security: join
             .parent

@@ -122,11 +122,10 @@ impl Search<'_> {
     }
 
     async fn parts(&self, context: Context<'_>, table: &Table) -> Result<Vec<Part>, Unread> {
-        if table.relation.storage.is_locked {
-            return Err(Unread::Locked);
+        match Unread::foreseen(table) {
+            Some(cause) => Err(cause),
+            None => context.parts(table).await.map_err(|error| Unread::of(&error, self.budget)),
         }
-        let parts = context.parts(table).await.map_err(|error| Unread::of(&error, self.budget))?;
-        parts.ok_or(Unread::TooManyLocks)
     }
 
     /// Each of `queries` comes with its table's position in `all`.

@@ -13,10 +13,10 @@ mod tally;
 mod text;
 
 pub use self::dates::DateOrder;
-pub use self::fingerprint::{EMPTY, Fingerprint, NULL, fingerprint, is_integer};
+pub use self::fingerprint::{EMPTY, Fingerprint, NULL, fingerprint};
 pub use self::json::JsonField;
 pub use self::plan::Wanted;
-pub use self::read::{Reader, Samples};
+pub use self::read::{Samples, read};
 pub use self::rows::{ColumnSample, Coverage, Sample};
 pub use self::statistics::from_statistics;
 pub use self::summary::{Summary, share};

@@ -1,9 +1,10 @@
 //! Which rows of each table to ask for, so that all are reached within the time and the memory.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use super::tally::{CUT_JSON, MAX_TEXT_LENGTH};
-use crate::catalog::{Column, Part, RelationKind, Table, TypeClass};
+use crate::catalog::{Column, Part, Table, TypeClass};
 
 /// How many fingerprints are kept for all tables together, at 8 bytes each.
 const MAX_CELLS: f64 = 5e6;
@@ -16,9 +17,6 @@ const CELLS_A_SECOND: f64 = 3e6;
 /// Fewer rows say too little, and more would say little more.
 pub const MIN_SAMPLE_ROWS: f64 = 1e3;
 const MAX_SAMPLE_ROWS: f64 = 200e3;
-/// How many pages at either end of a sampled table are read for its first and last dates.
-const END_PAGES: u64 = 16;
-const PAGE_BYTES: u64 = 8192;
 /// A larger document arrives without its nested values.
 const MAX_JSON_BYTES: usize = 2000;
 
@@ -54,7 +52,7 @@ impl Wanted<'_> {
         self.table.columns().len().max(1) as f64
     }
 
-    pub fn cells(&self) -> f64 {
+    fn cells(&self) -> f64 {
         self.table.relation.likely_rows() as f64 * self.width()
     }
 
@@ -131,46 +129,27 @@ impl<'a> Portion<'a> {
         let table = self.wanted.table;
         let sample = self.fraction.map_or(String::new(), |fraction| {
             // One seed would pick the same pages of every partition, such as the same hours of each day.
-            let seed = if has_descendants(table) { "" } else { " REPEATABLE (0)" };
+            let has_descendants =
+                table.relation.partitions.is_some() || table.definition.has_children;
+            let seed = if has_descendants { "" } else { " REPEATABLE (0)" };
             format!("TABLESAMPLE SYSTEM ({:.6}){seed}", fraction * 100.0)
         });
         let cells = Vec::from_iter(table.columns().iter().map(cell)).join(", ");
         format!("SELECT {cells} FROM {} LIMIT {}", part.source(table, &sample), self.limit)
     }
-
-    /// A query for the first and last of each column of times, which a sample would miss. Its rows are
-    /// a column's position, a time, and whether that is the true end.
-    pub fn ends_sql(&self, server_version: u32) -> Option<String> {
-        let table = self.wanted.table;
-        let (name, pages) = (&table.relation.sql_name, table.relation.storage.bytes? / PAGE_BYTES);
-        // Earlier versions scan a whole table for a range of pages.
-        let can_pick_pages = server_version >= 140_000 && pages > END_PAGES;
-        let times =
-            table.columns().iter().enumerate().filter(|(_, it)| it.class == TypeClass::Time);
-        let ends = times.flat_map(|(at, column)| {
-            let is_indexed = has_ordered_index(table, column);
-            let first = ("min", format!("ctid < '({END_PAGES},0)'"));
-            let last = ("max", format!("ctid >= '({},0)'", pages.saturating_sub(END_PAGES)));
-            let ends = [first, last].into_iter().filter(move |_| is_indexed || can_pick_pages);
-            ends.map(move |(end, near_it)| {
-                let (value, rows) = (&column.sql_name, if is_indexed { "true" } else { &near_it });
-                format!("SELECT {at}, {end}({value})::text, {is_indexed} FROM {name} WHERE {rows}")
-            })
-        });
-        let sql = Vec::from_iter(ends).join(" UNION ALL ");
-        (self.fraction.is_some() && !has_descendants(table) && !sql.is_empty()).then_some(sql)
-    }
 }
 
-fn has_descendants(table: &Table) -> bool {
-    table.relation.kind == RelationKind::PartitionedTable || table.definition.has_children
-}
-
-/// Whether the least and the greatest value of `column` cost next to nothing.
-fn has_ordered_index(table: &Table, column: &Column) -> bool {
-    let mut full = table.definition.indexes.iter().filter(|index| index.predicate.is_none());
-    !table.definition.row_security
-        && full.any(|it| it.method == "btree" && it.columns.first() == Some(&column.sql_name))
+/// The smallest first, and glances last. A family stays together, so that its tallies are soon let go.
+pub fn in_reading_order<'a>(wanted: &[Wanted<'a>]) -> Vec<Wanted<'a>> {
+    let mut queue = wanted.to_vec();
+    queue.sort_by_cached_key(|it| it.cells() as u64);
+    let largest = HashMap::<_, _>::from_iter(
+        queue.iter().filter_map(|it| Some((it.family?, it.cells() as u64))),
+    );
+    queue.sort_by_cached_key(|it| {
+        (it.is_glance, it.family.map_or(it.cells() as u64, |it| largest[&it]), it.family)
+    });
+    queue
 }
 
 /// As much of a value as its summary needs, as text.

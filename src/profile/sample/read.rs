@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use super::plan::{Allowance, MIN_SAMPLE_ROWS, Portion, Wanted};
+use super::plan::{Allowance, MIN_SAMPLE_ROWS, Portion, Wanted, in_reading_order};
 use super::rows::{Collector, Coverage, Sample, Tallies};
-use super::summary::{Evidence, Summary};
+use super::summary::Summary;
 use crate::catalog::Part;
 use crate::control::Call;
 use crate::db::Context;
 use crate::db::read::Results;
-use crate::error::{Error, ErrorCode, Result};
+use crate::error::{ErrorCode, Result};
 use crate::profile::remark::Unread;
 
 /// A table that was locked since the survey must not hold up those behind it.
@@ -27,84 +27,64 @@ pub struct Samples {
     pub families: HashMap<usize, Vec<Summary>>,
 }
 
-pub struct Reader<'a> {
-    context: Context<'a>,
-    server_version: u32,
+struct Reader<'a> {
     allowance: Allowance,
     /// The families that have tables still to be read.
     families: HashMap<usize, Tallies<'a>>,
     samples: Samples,
 }
 
-impl<'a> Reader<'a> {
-    pub fn new(context: Context<'a>, server_version: u32) -> Self {
-        let (families, samples) = Default::default();
-        Self { context, server_version, allowance: Allowance::new(), families, samples }
-    }
-
-    pub async fn read(mut self, wanted: &[Wanted<'a>], budget: &Call) -> Result<Samples> {
-        let mut queue = in_reading_order(wanted);
-        queue.retain(|Wanted { table, .. }| {
-            let cause = match &table.relation {
-                relation if relation.storage.is_locked => Unread::Locked,
-                relation if !relation.is_stored => Unread::Foreign,
-                _ => return true,
-            };
-            self.samples.unread.insert(table.relation.oid, cause);
-            false
-        });
-        let mut rest = &queue[..];
-        while !rest.is_empty() {
-            let time_left = budget.time_left().unwrap_or(Duration::MAX);
-            let (portions, time) = self.allowance.next(rest, time_left);
-            rest = &rest[portions.len()..];
-            let call = budget.part(time);
-            match portions[..] {
-                _ if time_left.is_zero() => {
-                    portions.iter().for_each(|portion| self.keep(portion, Err(Unread::Budget)));
-                }
-                [portion] => self.read_alone(portion, &call).await,
-                _ => self.read_together(&portions, &call).await,
-            }
-            self.context.call.check()?;
-            self.finish_families(wanted, rest);
+/// `budget` ends the reading.
+pub async fn read(context: Context<'_>, wanted: &[Wanted<'_>], budget: &Call) -> Result<Samples> {
+    let (families, samples) = Default::default();
+    let mut reader = Reader { allowance: Allowance::new(), families, samples };
+    let mut queue = in_reading_order(wanted);
+    queue.retain(|wanted| {
+        let cause = Unread::foreseen(wanted.table)
+            .or((!wanted.table.relation.is_stored).then_some(Unread::Foreign));
+        reader.samples.unread.extend(cause.clone().map(|cause| (wanted.table.relation.oid, cause)));
+        cause.is_none()
+    });
+    let mut rest = &queue[..];
+    while !rest.is_empty() {
+        let (portions, time) =
+            reader.allowance.next(rest, budget.time_left().unwrap_or(Duration::MAX));
+        let context = Context { call: &budget.part(time), ..context };
+        match portions[..] {
+            [portion] => reader.read_in_parts(context, portion).await,
+            _ => reader.read_together(context, &portions).await,
         }
-        Ok(self.samples)
+        rest = &rest[portions.len()..];
+        reader.finish_families(wanted, rest);
     }
+    context.call.check().map(|()| reader.samples)
+}
 
-    async fn read_together(&mut self, portions: &[Portion<'a>], call: &Call) {
-        let queries = Vec::from_iter(portions.iter().map(|it| it.sql(&Part::default())));
-        let mut results = self.ask(&queries, call).await;
+async fn ask(context: Context<'_>, queries: Vec<String>) -> Result<Results> {
+    context.ask(SETTINGS, &Vec::from_iter(queries.iter().map(|sql| (sql.as_str(), &[][..])))).await
+}
+
+impl<'a> Reader<'a> {
+    async fn read_together(&mut self, context: Context<'_>, portions: &[Portion<'a>]) {
+        let mut results =
+            ask(context, portions.iter().map(|it| it.sql(&Part::default())).collect()).await;
         for portion in portions {
             let mut collector = Collector::new(portion.wanted.table, portion.expected_rows);
             let ended = match &mut results {
                 Ok(results) => self.collect(results, portion, &mut collector).await,
                 Err(error) => Err(error.clone()),
             };
-            self.keep(portion, sample(portion, collector, ended, call));
+            self.keep(portion, collector, ended, context.call);
         }
     }
 
-    async fn read_alone(&mut self, portion: Portion<'a>, call: &Call) {
+    async fn read_in_parts(&mut self, context: Context<'_>, portion: Portion<'a>) {
         let (table, started) = (portion.wanted.table, Instant::now());
-        let parts = match (Context { call, ..self.context }).parts(table).await {
-            Ok(Some(parts)) => parts,
-            Ok(None) => return self.keep(&portion, Err(Unread::TooManyLocks)),
-            Err(error) => return self.keep(&portion, Err(Unread::of(&error, call))),
-        };
         let mut collector = Collector::new(table, portion.expected_rows);
-        let mut exact_ends = Vec::new();
         let read = async {
-            if let Some(sql) = portion.ends_sql(self.server_version) {
-                for row in self.ask(&[sql], call).await?.rows().await? {
-                    let (column, time) = (row.at::<i32>(0)? as usize, row.at::<Option<&str>>(1)?);
-                    time.into_iter().for_each(|time| collector.add_end(column, time));
-                    exact_ends.extend(row.at::<bool>(2)?.then_some(column));
-                }
-            }
-            for parts in parts.chunks(PARTS_A_ROUND_TRIP) {
-                let queries = Vec::from_iter(parts.iter().map(|part| portion.sql(part)));
-                let mut results = self.ask(&queries, call).await?;
+            for parts in context.parts(table).await?.chunks(PARTS_A_ROUND_TRIP) {
+                let mut results =
+                    ask(context, parts.iter().map(|part| portion.sql(part)).collect()).await?;
                 for _ in parts {
                     self.collect(&mut results, &portion, &mut collector).await?;
                 }
@@ -115,21 +95,9 @@ impl<'a> Reader<'a> {
             Ok(())
         };
         let ended = read.await;
-        let mut sample = sample(&portion, collector, ended, call);
-        if let Ok(sample) = &mut sample {
-            for &column in &exact_ends {
-                let summary = &mut sample.columns[column].summary;
-                summary.range_exact = summary.range.is_some();
-            }
-            self.allowance
-                .note_speed(sample.rows as usize * sample.columns.len(), started.elapsed());
-        }
-        self.keep(&portion, sample);
-    }
-
-    async fn ask(&self, queries: &[String], call: &Call) -> Result<Results> {
-        let selects = Vec::from_iter(queries.iter().map(|sql| (sql.as_str(), &[][..])));
-        Context { call, ..self.context }.ask(SETTINGS, &selects).await
+        self.allowance
+            .note_speed(collector.rows as usize * table.columns().len(), started.elapsed());
+        self.keep(&portion, collector, ended, context.call);
     }
 
     /// Takes in the rows of the next query.
@@ -153,17 +121,36 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn keep(&mut self, portion: &Portion<'_>, sample: Result<Sample, Unread>) {
+    fn keep(
+        &mut self,
+        portion: &Portion<'_>,
+        collector: Collector<'_>,
+        ended: Result<()>,
+        call: &Call,
+    ) {
+        let has_enough_rows = collector.rows as f64 >= MIN_SAMPLE_ROWS;
+        let coverage = match (ended, portion.fraction) {
+            (Err(error), _) if error.code() == ErrorCode::Timeout && has_enough_rows => {
+                Ok(Coverage::CutShort)
+            }
+            (Err(error), _) => Err(Unread::of(&error, call)),
+            _ if collector.rows >= portion.limit => Ok(Coverage::CutShort),
+            (_, Some(_)) if collector.rows == 0 => Err(Unread::EmptySample),
+            (_, Some(fraction)) => Ok(Coverage::Pages(fraction)),
+            (_, None) => Ok(Coverage::Whole),
+        };
         let oid = portion.wanted.table.relation.oid;
-        match sample {
+        match coverage.map(|coverage| collector.finish(coverage)) {
             Ok(mut sample) => {
-                let cells = sample.columns.iter().map(|column| column.fingerprints.len()).sum();
-                if !self.allowance.spend(cells) {
+                if !self
+                    .allowance
+                    .spend(sample.columns.iter().map(|it| it.fingerprints.len()).sum())
+                {
                     sample.columns.iter_mut().for_each(|column| column.fingerprints = Vec::new());
                 }
                 self.samples.read.insert(oid, sample);
             }
-            Err(cause) => drop(self.samples.unread.insert(oid, cause)),
+            Err(cause) => _ = self.samples.unread.insert(oid, cause),
         }
     }
 
@@ -173,51 +160,9 @@ impl<'a> Reader<'a> {
             |&family: &usize, _: &mut Tallies<'_>| rest.iter().all(|it| it.family != Some(family));
         for (family, tallies) in self.families.extract_if(is_done) {
             let members = all.iter().filter(|wanted| wanted.family == Some(family));
-            let coverages = Vec::from_iter(members.map(|wanted| {
-                let sample = self.samples.read.get(&wanted.table.relation.oid);
-                sample.map_or(Coverage::CutShort, |sample| sample.coverage)
-            }));
-            let evidence = Evidence {
-                is_whole: coverages.iter().all(|&coverage| coverage == Coverage::Whole),
-                is_spread: !coverages.contains(&Coverage::CutShort),
-                distinct: None,
-            };
-            self.samples.families.insert(family, tallies.summaries(evidence));
+            let samples =
+                Vec::from_iter(members.map(|it| self.samples.read.get(&it.table.relation.oid)));
+            self.samples.families.insert(family, tallies.of_family(&samples));
         }
     }
-}
-
-/// The smallest first, and glances last. A family stays together, so that its tallies are soon let go.
-fn in_reading_order<'a>(wanted: &[Wanted<'a>]) -> Vec<Wanted<'a>> {
-    let mut largest = HashMap::<usize, u64>::new();
-    for (family, cells) in wanted.iter().filter_map(|it| Some((it.family?, it.cells() as u64))) {
-        largest.entry(family).and_modify(|most| *most = cells.max(*most)).or_insert(cells);
-    }
-    let mut queue = wanted.to_vec();
-    queue.sort_by_cached_key(|it| {
-        let cells = it.cells() as u64;
-        (it.is_glance, it.family.map_or(cells, |family| largest[&family]), it.family, cells)
-    });
-    queue
-}
-
-fn sample(
-    portion: &Portion<'_>,
-    collector: Collector<'_>,
-    ended: Result<(), Error>,
-    call: &Call,
-) -> Result<Sample, Unread> {
-    let coverage = match (ended, portion.fraction) {
-        (Err(error), _)
-            if error.code() != ErrorCode::Timeout || (collector.rows as f64) < MIN_SAMPLE_ROWS =>
-        {
-            return Err(Unread::of(&error, call));
-        }
-        (Err(_), _) => Coverage::CutShort,
-        _ if collector.rows >= portion.limit => Coverage::CutShort,
-        (_, Some(_)) if collector.rows == 0 => return Err(Unread::EmptySample),
-        (_, Some(fraction)) => Coverage::Pages(fraction),
-        (_, None) => Coverage::Whole,
-    };
-    Ok(collector.finish(coverage))
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use super::fingerprint::{Fingerprint, NULL, combined, fingerprint};
 use super::summary::{Evidence, Summary};
-use super::tally::Tally;
+use super::tally::{MAX_TEXT_LENGTH, Tally};
 use crate::catalog::disclosure::{MAX_CATEGORIES, Sensitivity, is_payload};
 use crate::catalog::{Table, TypeClass};
 
@@ -80,8 +80,23 @@ impl<'a> Tallies<'a> {
         Self { table, columns: table.columns().iter().map(Tally::new).collect() }
     }
 
-    pub fn summaries(self, evidence: Evidence) -> Vec<Summary> {
-        self.columns.into_iter().map(|tally| Summary::new(self.table, tally, evidence)).collect()
+    /// `samples` has that of each table of the family, if it was read.
+    pub fn of_family(self, samples: &[Option<&Sample>]) -> Vec<Summary> {
+        let all =
+            |is: &dyn Fn(&Sample) -> bool| samples.iter().all(|sample| sample.is_some_and(is));
+        let summary = |(at, tally): (usize, Tally<'_>)| {
+            let evidence = Evidence {
+                is_whole: all(&Sample::is_whole),
+                is_spread: all(&|sample| sample.coverage != Coverage::CutShort),
+                distinct: None,
+                recurs: samples
+                    .iter()
+                    .flatten()
+                    .any(|sample| sample.columns[at].repeats != Some(0)),
+            };
+            Summary::new(self.table, tally, evidence)
+        };
+        self.columns.into_iter().enumerate().map(summary).collect()
     }
 }
 
@@ -160,11 +175,6 @@ impl<'a> Collector<'a> {
         sensitivities.max().unwrap_or(Sensitivity::Ordinary)
     }
 
-    /// Widens the range of a column of times by a value that a sample would miss.
-    pub fn add_end(&mut self, column: usize, time: &str) {
-        self.tallies.columns[column].range.add_time(time);
-    }
-
     pub fn finish(self, coverage: Coverage) -> Sample {
         let table = self.tallies.table;
         let column = |(tally, kept): (Tally<'_>, Kept)| kept.finish(table, tally, coverage);
@@ -203,13 +213,14 @@ impl Kept {
             is_whole,
             is_spread: coverage != Coverage::CutShort,
             distinct: is_comparable.then_some(distinct),
+            recurs: true,
         };
         ColumnSample {
             summary: Summary::new(table, tally, evidence),
             fingerprints: self.fingerprints,
             repeats: is_comparable.then_some(repeats),
             integers,
-            shortest: self.shortest,
+            shortest: self.shortest.min(MAX_TEXT_LENGTH),
             texts: self.texts.filter(|_| is_whole && distinct == sorted.len() as u64),
         }
     }

@@ -72,7 +72,8 @@ impl Statistics {
 
         let distinct =
             if self.distinct < 0.0 { rows_of(-self.distinct) } else { self.distinct as u64 };
-        let evidence = Evidence { is_whole: false, is_spread: true, distinct: Some(distinct) };
+        let evidence =
+            Evidence { is_whole: false, is_spread: true, distinct: Some(distinct), recurs: true };
         // Of how values are written, the few that statistics hold count nothing.
         let (forms, items, separators, text_dates, placeholders) = Default::default();
         Summary {

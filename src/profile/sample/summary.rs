@@ -77,6 +77,8 @@ pub struct Evidence {
     pub is_spread: bool,
     /// For a column of more values than a tally counts.
     pub distinct: Option<u64>,
+    /// False where values recur only across a family's tables, as one row's do in five snapshots.
+    pub recurs: bool,
 }
 
 impl Summary {
@@ -89,7 +91,8 @@ impl Summary {
         let distinct = evidence.distinct.max(known);
         let by_name = sensitivity(table, column);
         let disclosure = Disclosure::new(by_name, &counts, distinct.unwrap_or(MAX_CATEGORIES + 1));
-        let is_listed = !matches!(column.class, TypeClass::Time | TypeClass::Uuid);
+        let is_listed =
+            evidence.recurs && !matches!(column.class, TypeClass::Time | TypeClass::Uuid);
         counts.retain(|(value, _)| is_listed && disclosure.shows(value));
 
         let sensitivity = match tally.has_sensitive_rows {
@@ -122,18 +125,19 @@ impl Summary {
             let shapes = writing.shapes.examples(false);
             summary.examples.extend(shapes.first().map(|shape| shape_of_secret(shape)));
         } else if counts.is_empty() {
-            summary.examples = writing.shapes.examples(is_ordinary);
-            summary.forms = writing.shapes.all(is_ordinary);
+            let keeps_prefix = is_ordinary && evidence.recurs;
+            summary.examples = writing.shapes.examples(keeps_prefix);
+            summary.forms = writing.shapes.all(keeps_prefix);
         }
         summary.masked = !summary.examples.is_empty();
-        if is_ordinary && !holds_secrets && !tally.has_cut_values {
+        if is_ordinary && evidence.recurs && !holds_secrets && !tally.has_cut_values {
             summary.list_items(&writing.items.all(counted.len()), writing.items.separators.iter());
         }
         if is_ordinary && evidence.is_spread && tally.filled() >= MIN_RANGE_ROWS {
             summary.text_dates = writing.dates.summary();
             summary.add_range(table, &tally, evidence.is_whole);
         }
-        if sensitivity != Sensitivity::Secret {
+        if sensitivity != Sensitivity::Secret && evidence.recurs {
             let of_filled = |rows| share(rows, tally.filled());
             summary.json_fields = tally.json.fields(&table.relation.name, sensitivity, of_filled);
             summary.has_more_items |= summary.json_fields.len() < tally.json.len();

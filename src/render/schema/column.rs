@@ -2,7 +2,7 @@
 
 use super::values::{mark, value};
 use crate::catalog::{Column, Index};
-use crate::profile::{Basis, Chain, Join};
+use crate::profile::Join;
 use crate::text::{percent, shorten};
 
 const SHORT_TYPES: &[(&str, &str)] = &[
@@ -41,33 +41,25 @@ fn short_type(full: &str, with_size: bool) -> String {
 }
 
 /// `→customer` for a foreign key, and `⇢sites.code` for an inferred join.
-pub fn arrow(join: &Join) -> String {
-    let arrow = if join.basis == Basis::Inferred { '⇢' } else { '→' };
-    match &join.referenced_columns[..] {
-        [_] if join.to_primary_key => format!("{arrow}{}", join.references),
-        [column] => format!("{arrow}{}.{column}", join.references),
-        columns => format!("{arrow}{}({})", join.references, columns.join(",")),
+pub fn arrow(Join { key, is_inferred, .. }: &Join) -> String {
+    let arrow = if *is_inferred { '⇢' } else { '→' };
+    match &key.referenced_columns[..] {
+        [_] if key.to_primary_key => format!("{arrow}{}", key.references),
+        [column] => format!("{arrow}{}.{column}", key.references),
+        columns => format!("{arrow}{}({})", key.references, columns.join(",")),
     }
 }
 
 /// What the rows say of a join, in brackets. `with_fan_out` adds the most rows that share a key.
-pub fn evidence(join: &Join, with_fan_out: bool) -> String {
+pub fn evidence(join: &Join, with_fan_out: bool) -> Option<String> {
     let most = join.most_per_key.filter(|&most| with_fan_out && most > 0);
     let unmatched = match join.unmatched_share {
-        None if join.basis == Basis::Enforced => None,
+        _ if join.key.validated => None,
         None => Some("unchecked".to_owned()),
-        Some(0.0) => None,
-        Some(share) => Some(unmatched(join, share)),
+        Some(share) => (share > 0.0).then(|| unmatched(join, share)),
     };
-    let chain = join.chain.map(|chain| match chain {
-        Chain::Steps(1) => "no chains".to_owned(),
-        Chain::Steps(steps) => format!("chains of up to {steps}"),
-        Chain::LongOrLooped => "long chains or loops".to_owned(),
-    });
-    let parts = Vec::from_iter(
-        [most.map(|most| format!("≤{most} each")), unmatched, chain].into_iter().flatten(),
-    );
-    if parts.is_empty() { String::new() } else { format!(" ({})", parts.join("; ")) }
+    let parts = most.map(|most| format!("≤{most} each")).into_iter().chain(unmatched);
+    parts.reduce(|most, unmatched| format!("{most}; {unmatched}")).map(|it| format!(" ({it})"))
 }
 
 fn unmatched(join: &Join, share: f64) -> String {

@@ -1,6 +1,7 @@
 //! How much of each table fits: every table starts as its name, and gains detail in the order of its rank.
 
 use super::entry::{Detail, Entry};
+use super::line::{labels, lines};
 use crate::catalog::RelationKind;
 use crate::profile::Relevance;
 
@@ -30,7 +31,7 @@ impl<'a> Slot<'a> {
     pub fn new(entry: Entry<'a>, most: Detail) -> Self {
         let relevance =
             entry.tables.iter().map(|it| it.standing.relevance).min().unwrap_or(Relevance::Near);
-        let is_lookup = entry.labels().is_some_and(|labels| labels.len() <= MAX_NEAR_LABELS_BYTES);
+        let is_lookup = labels(&entry).is_some_and(|labels| labels.len() <= MAX_NEAR_LABELS_BYTES);
         let wanted = match relevance {
             Relevance::Needed => most,
             Relevance::Near if is_lookup => Detail::Full,
@@ -61,7 +62,7 @@ impl<'a> Slot<'a> {
             return true;
         }
         let detail = detail.min(self.wanted);
-        let text = self.entry.text(detail, column_bytes);
+        let text = lines(&self.entry, detail, column_bytes);
         let (freed, for_names) = match &self.shown {
             Some((_, before)) => (before.len() + 1, room.for_names),
             None => (0, room.for_names - self.name_bytes()),
@@ -115,8 +116,8 @@ pub fn fit(slots: &mut [Slot<'_>], room: &mut Room) {
 /// on a map, where they cannot, enough for some forty names.
 fn column_bytes(slots: &[&mut Slot<'_>], room: usize) -> usize {
     let all_fit = |&bytes: &usize| {
-        let lines = slots.iter().map(|slot| slot.entry.text(Detail::COLUMNS, bytes).len() + 1);
-        lines.sum::<usize>() <= room
+        let all = slots.iter().map(|slot| lines(&slot.entry, Detail::COLUMNS, bytes).len() + 1);
+        all.sum::<usize>() <= room
     };
     [2, 4, 8, 16, 32, 48].map(|parts| room / parts).into_iter().find(all_fit).unwrap_or(room / 16)
 }

@@ -3,6 +3,7 @@
 mod column;
 mod entry;
 mod fit;
+mod line;
 mod notes;
 mod page;
 mod remark;

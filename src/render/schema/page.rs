@@ -4,13 +4,13 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::fmt;
 
-use super::entry::{Detail, Entry, flat, magnitude};
+use super::entry::{Detail, Entry, flat, with_rows};
 use super::fit::{Room, Slot, fit, name_bytes};
 use super::notes::note;
 use super::remark::miss;
 use crate::catalog::RelationKind;
 use crate::hint::Hint;
-use crate::profile::{Basis, Overview};
+use crate::profile::Overview;
 use crate::render::Voice;
 use crate::text::{self, count, one_line, shorten};
 
@@ -91,11 +91,8 @@ impl Overview {
             others.iter().map(|it| Name { text: it.sql_name.clone(), rows: it.estimated_rows });
         let names = Vec::from_iter(unshown.chain(others));
 
-        let with_rows = |name: &Name| match name.rows {
-            Some(rows) => format!("{} ~{}", name.text, magnitude(rows)),
-            None => name.text.clone(),
-        };
-        let list = Some(Vec::from_iter(names.iter().map(with_rows)).join(", "));
+        let counted = |name: &Name| with_rows(&name.text, name.rows, false);
+        let list = Some(Vec::from_iter(names.iter().map(counted)).join(", "));
         let list = list.filter(|list| list.len() <= room && !self.scope.has_topic);
         let list = list.unwrap_or_else(|| {
             text::fit(names.iter().map(|it| one_line(&it.text)), names.len(), ", ", room)
@@ -183,7 +180,7 @@ impl Overview {
             (_, false) => tables,
         };
         let has_inferred =
-            self.tables.iter().flat_map(|table| &table.joins).any(|it| it.basis == Basis::Inferred);
+            self.tables.iter().flat_map(|table| &table.joins).any(|it| it.is_inferred);
         let legend = if has_inferred { " · ⇢ is an inferred join" } else { "" };
         format!(
             "{tables} · time zone {} · figures are exact unless marked ~{legend}",

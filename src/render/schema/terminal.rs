@@ -4,6 +4,7 @@ use comfy_table::{ColumnConstraint, ContentArrangement, Table, Width};
 
 use super::column::{index, type_name};
 use super::entry::{Detail, Entry, flat};
+use super::line::{heading, labels, remarks};
 use super::values::{HANDFUL, contents, gaps};
 use crate::catalog::disclosure::without_private_parts;
 use crate::catalog::{ForeignKey, Index};
@@ -45,12 +46,11 @@ fn block(entry: &Entry<'_>, screen: Screen) -> String {
         ColumnConstraint::UpperBoundary(Width::Percentage(30)),
     ]);
 
-    let mut lines = vec![one_line(&entry.heading(Detail::Close)).into_owned(), table.trim_fmt()];
+    let mut lines = vec![one_line(&heading(entry, Detail::Close)).into_owned(), table.trim_fmt()];
     lines.extend(
-        entry
-            .labels()
+        labels(entry)
             .into_iter()
-            .chain(entry.remarks(Detail::Close))
+            .chain(remarks(entry, Detail::Close))
             .map(|it| one_line(&it).into_owned()),
     );
     for (title, items) in sections(entry).into_iter().filter(|(_, items)| !items.is_empty()) {
@@ -79,7 +79,7 @@ fn sections(entry: &Entry<'_>) -> [(&'static str, Vec<String>); 7] {
     let named_index = |it: &Index| {
         format!("{}: {}{}", it.name, index(it), if it.primary { ", the primary key" } else { "" })
     };
-    let compound = first.joins.iter().filter(|join| join.columns.len() > 1);
+    let compound = first.joins.iter().filter(|join| join.key.columns.len() > 1);
     let referrer = |key: &ForeignKey| format!("{}({})", key.table, key.columns.join(", "));
     let defaults = first.table.columns().iter().filter_map(|column| {
         Some(format!(
@@ -94,7 +94,7 @@ fn sections(entry: &Entry<'_>) -> [(&'static str, Vec<String>); 7] {
         (
             "Joins of several columns",
             compound
-                .map(|it| format!("({}){}", it.columns.join(", "), entry.join(it, true)))
+                .map(|it| format!("({}){}", it.key.columns.join(", "), entry.join(it, true)))
                 .collect(),
         ),
         ("Referenced by", definition.referenced_by.iter().map(referrer).collect()),

@@ -41,7 +41,6 @@ fn empty_tables_children_and_tenants_fold_and_the_rest_stay_whole() {
             "reading 400 rows",
             "400 tables inheriting from it",
             "tenant_0.ticket and 149 like it, 150 rows in all",
-            "stage{open 150}",
             "121 empty",
         ],
     );

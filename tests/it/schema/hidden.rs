@@ -185,3 +185,15 @@ fn credentials_inside_a_text_and_cards_in_a_number_are_withheld() {
     assert_lacks(&text, &["hunter", "opensesame", "letmein", "4111"]);
     assert_has(&text, &["?page=2", "1735689600000001"]);
 }
+
+#[test]
+fn snapshots_of_one_row_do_not_make_its_values_a_category() {
+    let snapshot = |year| {
+        format!(
+            "CREATE TABLE pay_{year} AS SELECT 'Chair' AS title, '{{\"bonus\": 73400}}'::jsonb AS extra;"
+        )
+    };
+    let text = everything(&database(&String::from_iter((2020..2026).map(snapshot))));
+    assert_has(&text, &["one family of 6 tables"]);
+    assert_lacks(&text, &["Chair", "73400"]);
+}

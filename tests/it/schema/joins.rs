@@ -108,13 +108,14 @@ fn a_join_whose_names_do_not_agree_needs_values_that_cannot_match_by_chance() {
         "CREATE TABLE ports AS SELECT 'P' || chr(65 + n / 26) || chr(65 + n % 26) AS locode FROM generate_series(0, 99) n;
          CREATE TABLE charges AS SELECT unnest(ARRAY['CUS', 'FRT', 'DOC']) AS code;
          CREATE TABLE visits AS SELECT n AS id FROM generate_series(1, 500) n UNION ALL SELECT 900000;
-         CREATE TABLE cards AS SELECT 1000 + n * 37 AS id FROM generate_series(1, 100) n;
+         CREATE TABLE users AS SELECT md5(n::text)::uuid AS id, n AS age FROM generate_series(1, 40) n;
+         CREATE TABLE profiles AS SELECT id FROM users WHERE age < 30;
          CREATE TABLE bills AS
-         SELECT n AS id, 100 + n % 90 AS vat, 1 + n % 480 AS buyer_id, 1000 + (1 + n % 50) * 37 AS paid_with,
+         SELECT n AS id, 100 + n % 90 AS vat, 1 + n % 480 AS buyer_id,
                 'PA' || chr(65 + n % 4) AS origin, CASE n WHEN 1 THEN 'IC' WHEN 2 THEN 'TST' ELSE 'CUS' END AS kind
          FROM generate_series(1, 900) n",
     );
-    assert_eq!(found, ["bills.paid_with>cards.id", "bills.origin>ports.locode"]);
+    assert_eq!(found, ["bills.origin>ports.locode", "profiles.id>users.id"]);
 }
 
 #[test]
@@ -152,21 +153,16 @@ fn a_table_that_no_pattern_names_is_still_joined() {
 }
 
 #[test]
-fn a_join_to_its_own_table_says_how_many_steps_reach_the_end() {
-    let space = database(
+fn a_row_may_point_at_another_of_its_table() {
+    let found = joins(
         "CREATE TABLE accounts AS
          SELECT n AS id, CASE WHEN n BETWEEN 2 AND 4 THEN n - 1 END AS merged_into,
-                CASE WHEN n > 30 THEN n - 30 END AS parent_id,
-                CASE n WHEN 7 THEN 8 WHEN 8 THEN 7 END AS replaced_by
+                CASE WHEN n > 30 THEN n - 30 END AS parent_account_id, 1 + n % 9 AS account_no
          FROM generate_series(1, 40) n",
     );
-    assert_has(
-        &schema(&space, &[]),
-        &[
-            "merged_into⇢accounts.id (≤1 each; chains of up to 3)",
-            "parent_id⇢accounts.id (≤1 each; no chains)",
-            "replaced_by⇢accounts.id (≤1 each; long chains or loops)",
-        ],
+    assert_eq!(
+        found,
+        ["accounts.merged_into>accounts.id", "accounts.parent_account_id>accounts.id"]
     );
 }
 
