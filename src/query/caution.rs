@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::repair::plan::Diagnosis;
+use super::repair::plan::PlanDiagnosis;
 use crate::db::{LockWait, StaleStandby};
 use crate::hint::Invisible;
 
 /// All that the checks have to say of one result.
 #[derive(Debug, Default)]
-pub struct Findings {
+pub struct CheckResults {
     pub cautions: Vec<Caution>,
     /// Repeats that the statement asks for, by summing a column of the table that its rows refer to.
     pub lookups: Vec<Repetition>,
@@ -49,12 +49,12 @@ pub enum Code {
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd, Serialize)]
 pub struct Unchecked {
     pub code: Code,
-    pub reason: Reason,
+    pub reason: Obstacle,
 }
 
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Reason {
+pub enum Obstacle {
     Time,
     /// Only a sample was read, and it showed nothing.
     Sample,
@@ -74,7 +74,7 @@ pub enum Reason {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Caution {
     /// Without the answers where only a probe has shown rows that the two readings treat differently.
-    OtherReading(Reading, Option<Answers>),
+    OtherReading(OtherReading, Option<Answers>),
     FanOut(Repetition),
     NoSuchValue(Absence),
     /// The subquery of an `IN` selects `column`, which `table` lacks, from the query round it.
@@ -92,7 +92,7 @@ pub enum Caution {
     InvisibleCharacter(Invisible),
     Slow {
         took: Duration,
-        diagnosis: Option<Diagnosis>,
+        diagnosis: Option<PlanDiagnosis>,
     },
     LockWait(LockWait),
     StaleStandby(StaleStandby),
@@ -102,7 +102,7 @@ pub enum Caution {
 
 /// Another way to read one spot of a statement.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Reading {
+pub struct OtherReading {
     pub sense: Sense,
     /// The text that differs.
     pub sql: String,
@@ -155,7 +155,7 @@ pub struct Repetition {
 pub struct Absence {
     pub value: String,
     pub column: String,
-    pub among: Coverage,
+    pub among: RowsRead,
     /// How many values the column has there.
     pub distinct: usize,
     /// Those that may be shown, the nearest first.
@@ -168,7 +168,7 @@ pub struct Absence {
 
 /// Which rows of a table were read.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub enum Coverage {
+pub enum RowsRead {
     All,
     /// Those that the statement's other conditions on it keep.
     Filtered,

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use super::caution::Findings;
+use super::caution::CheckResults;
 use super::delivered::{Delivered, Delivery};
 use crate::error::Result;
 use crate::hint::Hint;
@@ -13,7 +13,7 @@ use crate::hint::Hint;
 pub struct Outcome {
     pub(crate) result: Delivered,
     pub(crate) extent: Extent,
-    pub(crate) findings: Findings,
+    pub(crate) findings: CheckResults,
     pub(crate) notes: Vec<Hint>,
     pub(crate) elapsed: Duration,
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::caution::{Caution, Code, Findings};
+use super::caution::{Caution, CheckResults, Code};
 use super::run::Ran;
 use crate::db::Context;
 use crate::error::Result;
@@ -21,7 +21,7 @@ pub async fn add_cautions(
     context: Context<'_>,
     script: &Script,
     results: &[Result<Ran>],
-    findings: &mut [Findings],
+    findings: &mut [CheckResults],
 ) {
     if !results.iter().any(Result::is_ok) {
         return;
@@ -29,7 +29,7 @@ pub async fn add_cautions(
     let stale = context.stale_standby().await.ok().flatten();
     let hides_sessions = script.statements().any(reads_sessions)
         && context.read::<bool>(SEES_SESSIONS, &[]).await.is_ok_and(|sees| sees == [false]);
-    for ((entry, result), Findings { cautions, .. }) in
+    for ((entry, result), CheckResults { cautions, .. }) in
         script.entries.iter().zip(results).zip(findings)
     {
         let (Ok(statement), Ok(ran)) = (&entry.statement, result) else { continue };

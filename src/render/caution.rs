@@ -9,11 +9,11 @@ use serde_json::json;
 use super::Voice;
 use crate::hint::{Invisible, Lookalike};
 use crate::query::caution::{
-    Absence, Caution, Code, Coverage, Findings, Reason, Repetition, Restricted,
+    Absence, Caution, CheckResults, Code, Obstacle, Repetition, Restricted, RowsRead,
 };
 use crate::text::{count, elapsed, listing, literal, one_line, shorten, thousands};
 
-impl Findings {
+impl CheckResults {
     /// None for a result that is clean and fully checked.
     pub(super) fn lines(&self, voice: Voice) -> Vec<String> {
         let cautions =
@@ -23,13 +23,14 @@ impl Findings {
     }
 
     fn unchecked_line(&self, voice: Voice) -> Option<String> {
-        let mut codes: BTreeMap<Reason, Vec<String>> = BTreeMap::new();
+        let mut codes: BTreeMap<Obstacle, Vec<String>> = BTreeMap::new();
         for unchecked in &self.unchecked {
             codes.entry(unchecked.reason).or_default().push(unchecked.code.to_string());
         }
         let parts =
             codes.iter().map(|(reason, codes)| format!("{} ({})", codes.join(", "), reason.text()));
-        let is_for_speed = codes.contains_key(&Reason::Time) || codes.contains_key(&Reason::Sample);
+        let is_for_speed =
+            codes.contains_key(&Obstacle::Time) || codes.contains_key(&Obstacle::Sample);
         let remedy = match voice {
             Voice::Flags if is_for_speed => "; --checks all lifts the limit",
             Voice::Tools if is_for_speed => r#"; checks "all" lifts the limit"#,
@@ -40,7 +41,7 @@ impl Findings {
     }
 }
 
-impl Reason {
+impl Obstacle {
     fn text(self) -> &'static str {
         match self {
             Self::Time => "out of time",
@@ -134,9 +135,9 @@ impl Absence {
     fn text(&self) -> String {
         let Self { column, distinct, .. } = self;
         let place = match self.among {
-            Coverage::All => column.clone(),
-            Coverage::Filtered => format!("{column} under the other conditions"),
-            Coverage::Sample => format!("a sample of {column}"),
+            RowsRead::All => column.clone(),
+            RowsRead::Filtered => format!("{column} under the other conditions"),
+            RowsRead::Sample => format!("a sample of {column}"),
         };
         let detail = if *distinct == 0 {
             ", which holds none".to_owned()

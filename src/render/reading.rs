@@ -1,6 +1,6 @@
 //! The wording of another reading, with both answers.
 
-use crate::query::caution::{Answers, Reading, Sense};
+use crate::query::caution::{Answers, OtherReading, Sense};
 use crate::text::{count, fit, shorten, thousands};
 
 const SQL_BYTES: usize = 240;
@@ -11,7 +11,7 @@ const NARROW_COLUMNS: usize = 4;
 
 type Row = [Option<String>];
 
-impl Reading {
+impl OtherReading {
     pub(super) fn text(&self, answers: Option<&Answers>) -> String {
         let other = format!("{} ({})", self.sense.text(), shorten(&self.sql, SQL_BYTES));
         let Some(answers) = answers else {

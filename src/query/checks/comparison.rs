@@ -12,7 +12,7 @@ use super::probe::{Check, Probe, counts};
 use super::secrecy;
 use super::subject::Subject;
 use crate::catalog::disclosure::{Disclosure, Sensitivity, shape_of_secret};
-use crate::query::caution::{Answers, Caution, Reading, Reason, Sense};
+use crate::query::caution::{Answers, Caution, Obstacle, OtherReading, Sense};
 use crate::query::transaction::TextRows;
 use crate::sql::limit;
 use crate::sql::parsed::{Class, Draft};
@@ -33,7 +33,7 @@ const SHOWN_CHARACTERS: usize = 200;
 /// A quotient comes with twenty, which nobody reads.
 const MAX_DECIMALS: usize = 6;
 
-pub fn probe<'a>(subject: &'a Subject<'a>, reading: &Reading, other: &Draft) -> Probe<'a> {
+pub fn probe<'a>(subject: &'a Subject<'a>, reading: &OtherReading, other: &Draft) -> Probe<'a> {
     let (columns, rows) = (&subject.result.columns, subject.result.tally.rows);
     let layout = Layout::new(columns, reading.sense == Sense::SumAsNumeric);
     let side = |query: String| layout.select(subject, &query);
@@ -56,7 +56,11 @@ pub fn probe<'a>(subject: &'a Subject<'a>, reading: &Reading, other: &Draft) -> 
 
 /// For a reading that differs in a setting. One query cannot run under two, so the statement runs
 /// once under each, and gives a hash of its rows.
-pub fn probe_under<'a>(subject: &'a Subject<'a>, reading: Reading, setting: String) -> Probe<'a> {
+pub fn probe_under<'a>(
+    subject: &'a Subject<'a>,
+    reading: OtherReading,
+    setting: String,
+) -> Probe<'a> {
     let rows =
         Layout::new(&subject.result.columns, false).select(subject, &subject.draft().to_string());
     let (code, sql) = (reading.sense.code(), fill(FINGERPRINT, subject, "", &rows));
@@ -82,13 +86,13 @@ fn fill(template: &str, subject: &Subject<'_>, floats_differ: &str, readings: &s
 /// For results that differ. `first` are rows as `compare.sql` gives them.
 fn verdict<'a>(
     subject: &Subject<'_>,
-    reading: Reading,
+    reading: OtherReading,
     rows: [u64; 2],
     first: [&str; 2],
     is_secret: bool,
 ) -> Option<Check<'a>> {
     if rows[0] == rows[1] && depends_on_order(subject) {
-        return Some(Check::unchecked(reading.sense.code(), Reason::Order));
+        return Some(Check::unchecked(reading.sense.code(), Obstacle::Order));
     }
     let columns = &subject.result.columns;
     let read = |json: &str| {

@@ -10,7 +10,7 @@ use super::subject::Subject;
 use super::wave;
 use crate::db::Context;
 use crate::error::Result;
-use crate::query::caution::{Caution, Code, Findings, Reason};
+use crate::query::caution::{Caution, CheckResults, Code, Obstacle};
 use crate::query::facts::Lookup;
 use crate::query::repair::plan::diagnose;
 use crate::query::run::Ran;
@@ -49,8 +49,8 @@ pub fn lookup(script: &Script) -> Option<Lookup> {
 
 impl Checks<'_> {
     /// The findings for each of `results`. `facts` is the answer to [`lookup`].
-    pub async fn run(&self, results: &[Result<Ran>], facts: Option<Facts>) -> Vec<Findings> {
-        let findings = Vec::from_iter(results.iter().map(|_| Findings::default()));
+    pub async fn run(&self, results: &[Result<Ran>], facts: Option<Facts>) -> Vec<CheckResults> {
+        let findings = Vec::from_iter(results.iter().map(|_| CheckResults::default()));
         if self.checking == Checking::Off {
             return findings;
         }
@@ -87,8 +87,8 @@ impl Checks<'_> {
                     let resolved = Resolved::new(parsed, facts, statement.parameters());
                     subjects.push((at, self.subject(resolved, ran)));
                 }
-                (None, _) => progress.post(at, [Check::unchecked(Code::All, Reason::Unparsed)]),
-                (_, None) => progress.post(at, [Check::unchecked(Code::All, Reason::Failed)]),
+                (None, _) => progress.post(at, [Check::unchecked(Code::All, Obstacle::Unparsed)]),
+                (_, None) => progress.post(at, [Check::unchecked(Code::All, Obstacle::Failed)]),
             }
         }
         for &(at, statement, ran) in &done {
@@ -97,7 +97,7 @@ impl Checks<'_> {
         for (at, subject) in &subjects {
             match time_left() {
                 Some(Duration::ZERO) => {
-                    progress.post(*at, [Check::unchecked(Code::All, Reason::Time)])
+                    progress.post(*at, [Check::unchecked(Code::All, Obstacle::Time)])
                 }
                 _ => progress.post(*at, rules::checks(subject)),
             }

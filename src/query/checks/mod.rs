@@ -19,7 +19,8 @@ mod rules;
 mod schedule;
 mod secrecy;
 mod subject;
-mod tally;
+mod text_filter;
+mod value_counts;
 mod wave;
 
 pub use self::engine::{Checking, Checks, lookup};

@@ -3,7 +3,7 @@
 use sqlparser::ast::Expr;
 
 use super::rewrite::standing_alone;
-use crate::sql::parsed::{Block, Draft, JoinKind, Link};
+use crate::sql::parsed::{Block, Draft, Equijoin, JoinKind};
 use crate::sql::syntax::{all_of, conjuncts};
 
 pub struct OuterJoin {
@@ -18,14 +18,19 @@ pub struct OuterJoin {
 
 impl OuterJoin {
     /// Keeps the rows at the start of `link` that have no match at its end.
-    pub fn keeping(draft: Draft, block: Block<'_>, link: &Link<'_>) -> Option<Self> {
+    pub fn keeping(draft: Draft, block: Block<'_>, link: &Equijoin<'_>) -> Option<Self> {
         match link.join {
             Some(place) => Self::of_join(draft, block, link, place),
             None => Self::of_comma_list(draft, block, link),
         }
     }
 
-    fn of_join(mut draft: Draft, block: Block<'_>, link: &Link<'_>, place: usize) -> Option<Self> {
+    fn of_join(
+        mut draft: Draft,
+        block: Block<'_>,
+        link: &Equijoin<'_>,
+        place: usize,
+    ) -> Option<Self> {
         let (scope, links, to) = (block.scope, block.links(), link.to_item());
         let join = &scope.joins[place];
         // A join that ties the table to a third one as well filters by it.
@@ -58,7 +63,7 @@ impl OuterJoin {
         let mut passes = Vec::new();
         for (later, join) in scope.joins.iter().enumerate().skip(place + 1) {
             let goes_on =
-                |it: &&Link<'_>| it.join == Some(later) && optional.contains(&it.from_item());
+                |it: &&Equijoin<'_>| it.join == Some(later) && optional.contains(&it.from_item());
             if let Some(onward) =
                 links.iter().find(goes_on).filter(|_| join.kind == JoinKind::Inner)
             {
@@ -85,7 +90,7 @@ impl OuterJoin {
     }
 
     /// For `FROM flights f, planes p WHERE f.tailnum = p.tailnum`.
-    fn of_comma_list(draft: Draft, block: Block<'_>, link: &Link<'_>) -> Option<Self> {
+    fn of_comma_list(draft: Draft, block: Block<'_>, link: &Equijoin<'_>) -> Option<Self> {
         let (scope, to) = (block.scope, link.to_item());
         let is_on_target =
             |it: &&Expr| block.columns_in(*it).iter().any(|column| column.is_of(block, to));

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::query::caution::{Caution, Code, Reason, Repetition, Unchecked};
+use crate::query::caution::{Caution, Code, Obstacle, Repetition, Unchecked};
 use crate::query::transaction::TextRows;
 
 /// A probe that reads only the first rows of something stops at this many.
@@ -58,7 +58,7 @@ impl<'a> Probe<'a> {
         Self { fallback: fallback.into_iter().collect(), ..self }
     }
 
-    pub fn give_up(self, reason: Reason) -> Vec<Check<'a>> {
+    pub fn give_up(self, reason: Obstacle) -> Vec<Check<'a>> {
         if self.fallback.is_empty() {
             vec![Check::unchecked(self.code, reason)]
         } else {
@@ -68,7 +68,7 @@ impl<'a> Probe<'a> {
 }
 
 impl Check<'_> {
-    pub fn unchecked(code: Code, reason: Reason) -> Self {
+    pub fn unchecked(code: Code, reason: Obstacle) -> Self {
         Self::Unchecked(Unchecked { code, reason })
     }
 }

@@ -5,13 +5,13 @@ use tokio_postgres::error::SqlState;
 use super::probe::{Check, Probe};
 use super::schedule::{Schedule, Started};
 use crate::error::{Error, ErrorCode, Result};
-use crate::query::caution::{Caution, Findings, Reason};
+use crate::query::caution::{Caution, CheckResults, Obstacle};
 use crate::query::transaction::TextRows;
 use crate::sql::parsed::Facts;
 
 pub struct Progress<'a> {
     /// For each statement.
-    pub findings: Vec<Findings>,
+    pub findings: Vec<CheckResults>,
     pub schedule: Schedule<'a>,
     pub facts: Option<&'a Facts>,
 }
@@ -26,7 +26,7 @@ impl<'a> Progress<'a> {
                 Check::Lookup(repetition) => findings.lookups.push(repetition),
                 Check::Unchecked(unchecked) => findings.unchecked.push(unchecked),
                 Check::Probe(probe) if self.is_volatile(&probe) => {
-                    self.post(statement, probe.give_up(Reason::Volatile));
+                    self.post(statement, probe.give_up(Obstacle::Volatile));
                 }
                 Check::Probe(probe) => self.schedule.add(statement, *probe),
             }
@@ -38,21 +38,23 @@ impl<'a> Progress<'a> {
     }
 
     pub fn settle(&mut self, started: Started<'a>, answer: Result<TextRows>) {
-        let statement = started.queued.statement;
+        let statement = started.waiting.statement;
         let next = match answer {
-            Ok(rows) => (started.queued.probe.then)(&rows),
-            Err(error) if !is_out_of_time(&error) => started.queued.probe.give_up(Reason::Failed),
-            Err(_) if started.limit.is_none() => started.queued.probe.give_up(Reason::Time),
+            Ok(rows) => (started.waiting.probe.then)(&rows),
+            Err(error) if !is_out_of_time(&error) => {
+                started.waiting.probe.give_up(Obstacle::Failed)
+            }
+            Err(_) if started.limit.is_none() => started.waiting.probe.give_up(Obstacle::Time),
             Err(_) => self.schedule.retry(started),
         };
         self.post(statement, next);
     }
 
-    pub fn finish(mut self) -> Vec<Findings> {
-        while let Some(queued) = self.schedule.pop() {
-            self.post(queued.statement, queued.probe.give_up(Reason::Time));
+    pub fn finish(mut self) -> Vec<CheckResults> {
+        while let Some(waiting) = self.schedule.pop() {
+            self.post(waiting.statement, waiting.probe.give_up(Obstacle::Time));
         }
-        for Findings { cautions, unchecked, .. } in &mut self.findings {
+        for CheckResults { cautions, unchecked, .. } in &mut self.findings {
             cautions.sort_by_key(Caution::code);
             unchecked.sort();
             unchecked.dedup_by_key(|it| it.code);

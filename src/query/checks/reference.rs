@@ -1,33 +1,33 @@
 //! Whether a join follows a reference: from rows of which many may name the same thing, to that thing.
 
 use super::probe::FIRST_ROWS;
-use crate::sql::parsed::{Block, ColumnRef, ForeignKeyFacts, Link};
+use crate::sql::parsed::{Block, ColumnRef, Equijoin, ForeignKeyFacts};
 use crate::sql::syntax::all_of;
 
-pub enum Reference<'a> {
+pub enum IsReference<'a> {
     No,
     Declared(&'a ForeignKeyFacts),
     /// No key says, so it is one if this condition holds: the values repeat on one side and not on the other.
     If(String),
 }
 
-pub fn of<'a>(block: Block<'a>, link: &Link<'a>) -> Reference<'a> {
+pub fn of<'a>(block: Block<'a>, link: &Equijoin<'a>) -> IsReference<'a> {
     let target = link.to[0].stored().map(|(table, _)| table.oid);
     let keys = foreign_keys(&link.from);
     if let Some(key) = keys.iter().find(|key| Some(key.target) == target) {
-        return Reference::Declared(key);
+        return IsReference::Declared(key);
     }
     // Either side then refers to something else, or the reference runs the other way.
     let has_other_key = !keys.is_empty() || !foreign_keys(&link.to).is_empty();
     let is_lateral = [&link.from, &link.to].iter().any(|side| side[0].from_item().is_lateral);
     if has_other_key || is_lateral || block.is_keyed(link.from_item(), &link.from) {
-        return Reference::No;
+        return IsReference::No;
     }
     let mut condition = repeats(block, &link.from);
     if !block.is_keyed(link.to_item(), &link.to) {
         condition += &format!(" AND NOT {}", repeats(block, &link.to));
     }
-    Reference::If(condition)
+    IsReference::If(condition)
 }
 
 /// The declared foreign keys that are made of `columns`.

@@ -9,20 +9,20 @@ use sqlparser::ast::Expr;
 use super::comparison;
 use super::probe::{Check, Probe};
 use super::subject::Subject;
-use crate::query::caution::{Caution, Reading, Sense};
+use crate::query::caution::{Caution, OtherReading, Sense};
 use crate::query::transaction::TextRows;
 use crate::sql::parsed::{Block, Draft, Scope};
 use crate::sql::syntax::{all_of, contains, is_aggregate, is_window};
 
 /// A whole statement in another reading.
 pub struct Rewrite {
-    pub reading: Reading,
+    pub reading: OtherReading,
     pub draft: Draft,
-    pub evidence: Evidence,
+    pub evidence: Witness,
 }
 
 /// What shows, short of a rerun, that some rows are treated differently.
-pub enum Evidence {
+pub enum Witness {
     None,
     /// An earlier probe has met such a row.
     Seen,
@@ -49,10 +49,10 @@ impl Rewrite {
         let confirmed =
             rerun().or_else([Check::Caution(Caution::OtherReading(reading.clone(), None))]);
         let (sql, may_end_early) = match evidence {
-            Evidence::None => return rerun().into(),
-            Evidence::Seen => return confirmed.into(),
-            Evidence::Row(sql) => (sql, true),
-            Evidence::Group(sql) => (sql, false),
+            Witness::None => return rerun().into(),
+            Witness::Seen => return confirmed.into(),
+            Witness::Row(sql) => (sql, true),
+            Witness::Group(sql) => (sql, false),
         };
         let then = |rows: &TextRows| (!rows.is_empty()).then(|| confirmed.into());
         let witness = Probe { may_end_early, ..Probe::new(code, sql, subject.one_pass(), then) };
@@ -67,11 +67,11 @@ impl Spot {
 
     pub fn rewrite(self, subject: &Subject<'_>, block: Block<'_>) -> Rewrite {
         let draft = subject.draft().replace(block.scope, &self.written, &self.other);
-        let evidence = self.evidence(block).unwrap_or(Evidence::None);
-        Rewrite { reading: Reading { sense: self.sense, sql: self.other }, draft, evidence }
+        let evidence = self.evidence(block).unwrap_or(Witness::None);
+        Rewrite { reading: OtherReading { sense: self.sense, sql: self.other }, draft, evidence }
     }
 
-    fn evidence(&self, block: Block<'_>) -> Option<Evidence> {
+    fn evidence(&self, block: Block<'_>) -> Option<Witness> {
         let (select, risk) = (&block.scope.select, self.risk.as_ref()?);
         let is_spot = |expr: &Expr| *expr == self.written;
         // In a join's condition it decides which rows there are to look at.
@@ -96,28 +96,28 @@ impl Spot {
                 all_of(reread)
             ));
         }
-        Some(Evidence::Row(first_row(block.scope, &conditions)))
+        Some(Witness::Row(first_row(block.scope, &conditions)))
     }
 }
 
 /// Looks among the rows of `block`, or its groups if `expr` is about those, for one where `risk` holds.
-pub fn witness(block: Block<'_>, expr: &Expr, risk: &str) -> Evidence {
+pub fn witness(block: Block<'_>, expr: &Expr, risk: &str) -> Witness {
     let mut conditions = standing_alone(block, block.conditions());
     if contains(expr, is_window) || block.is_correlated(expr) {
-        return Evidence::None;
+        return Witness::None;
     }
     if !contains(expr, is_aggregate) {
         conditions.push(risk.to_owned());
-        return Evidence::Row(first_row(block.scope, &conditions));
+        return Witness::Row(first_row(block.scope, &conditions));
     }
     if block.scope.has_grouping_sets() {
-        return Evidence::None;
+        return Witness::None;
     }
     let keys = Vec::from_iter(block.group_keys().iter().map(ToString::to_string));
     let groups = if keys.is_empty() { "()".to_owned() } else { keys.join(", ") };
     let (from, filter) = (block.scope.from_clause(), all_of(&conditions));
     let sql = format!("SELECT 1 {from} WHERE {filter} GROUP BY {groups} HAVING {risk} LIMIT 1");
-    Evidence::Group(block.scope.ctes.wrap(&sql))
+    Witness::Group(block.scope.ctes.wrap(&sql))
 }
 
 /// A query for one row of the `FROM` of `scope` that meets `conditions`.

@@ -16,7 +16,7 @@ const MARGIN: u32 = 4;
 /// One that was stopped is tried again only if there is time for this many times as much.
 const RETRY_FACTOR: u32 = 2;
 
-pub struct Queued<'a> {
+pub struct Waiting<'a> {
     /// The place of its statement in the script.
     pub statement: usize,
     pub probe: Probe<'a>,
@@ -26,34 +26,34 @@ pub struct Queued<'a> {
 
 /// A probe on its way, with its limit.
 pub struct Started<'a> {
-    pub queued: Queued<'a>,
+    pub waiting: Waiting<'a>,
     pub limit: Option<Duration>,
 }
 
 #[derive(Default)]
-pub struct Schedule<'a>(Vec<Queued<'a>>);
+pub struct Schedule<'a>(Vec<Waiting<'a>>);
 
 impl<'a> Schedule<'a> {
     pub fn add(&mut self, statement: usize, probe: Probe<'a>) {
         let needs = if probe.may_end_early { QUICK } else { probe.estimate.max(QUICK) };
-        self.0.push(Queued { statement, probe, needs });
+        self.0.push(Waiting { statement, probe, needs });
     }
 
     /// Takes back a probe that ran into its limit. Returns its fallback instead, where that is another
     /// probe and would take no longer than a second try.
-    pub fn retry(&mut self, Started { queued, limit }: Started<'a>) -> Vec<Check<'a>> {
-        let needs = queued.probe.estimate.max(limit.unwrap_or_default() * RETRY_FACTOR);
-        if matches!(&queued.probe.fallback[..], [Check::Probe(other)] if other.estimate <= needs) {
-            return queued.probe.fallback;
+    pub fn retry(&mut self, Started { waiting, limit }: Started<'a>) -> Vec<Check<'a>> {
+        let needs = waiting.probe.estimate.max(limit.unwrap_or_default() * RETRY_FACTOR);
+        if matches!(&waiting.probe.fallback[..], [Check::Probe(other)] if other.estimate <= needs) {
+            return waiting.probe.fallback;
         }
-        self.0.push(Queued { needs, ..queued });
+        self.0.push(Waiting { needs, ..waiting });
         Vec::new()
     }
 
     /// What to send next, with `left` to spend. It is empty when nothing more fits.
     pub fn next_wave(&mut self, left: Option<Duration>) -> Vec<Started<'a>> {
         let Some(left) = left else {
-            return self.0.drain(..).map(|queued| Started { queued, limit: None }).collect();
+            return self.0.drain(..).map(|waiting| Started { waiting, limit: None }).collect();
         };
         self.sort();
         let statements = HashSet::<usize>::from_iter(self.0.iter().map(|it| it.statement)).len();
@@ -62,16 +62,16 @@ impl<'a> Schedule<'a> {
         let costliest = self.0.first().map_or(QUICK, |cheapest| cheapest.needs * MARGIN);
         let (mut wave, mut room) = (Vec::new(), left);
         let mut allowed: HashMap<usize, Duration> = HashMap::new();
-        for queued in std::mem::take(&mut self.0) {
-            let limit = left.min(queued.needs * MARGIN);
-            let so_far = allowed.get(&queued.statement).copied().unwrap_or_default();
+        for waiting in std::mem::take(&mut self.0) {
+            let limit = left.min(waiting.needs * MARGIN);
+            let so_far = allowed.get(&waiting.statement).copied().unwrap_or_default();
             let is_within_share = so_far.is_zero() || so_far + limit <= share;
-            if queued.needs <= room.min(costliest) && is_within_share {
-                room -= queued.needs;
-                allowed.insert(queued.statement, so_far + limit);
-                wave.push(Started { queued, limit: Some(limit) });
+            if waiting.needs <= room.min(costliest) && is_within_share {
+                room -= waiting.needs;
+                allowed.insert(waiting.statement, so_far + limit);
+                wave.push(Started { waiting, limit: Some(limit) });
             } else {
-                self.0.push(queued);
+                self.0.push(waiting);
             }
         }
         wave
@@ -80,15 +80,15 @@ impl<'a> Schedule<'a> {
     /// Among probes of the same cost, the statements take turns.
     fn sort(&mut self) {
         let mut turns: HashMap<usize, usize> = HashMap::new();
-        self.0.sort_by_cached_key(|queued| {
-            let turn = turns.entry(queued.statement).or_default();
+        self.0.sort_by_cached_key(|waiting| {
+            let turn = turns.entry(waiting.statement).or_default();
             *turn += 1;
-            (queued.needs, *turn)
+            (waiting.needs, *turn)
         });
     }
 
     /// Takes out a probe that never got its time.
-    pub fn pop(&mut self) -> Option<Queued<'a>> {
+    pub fn pop(&mut self) -> Option<Waiting<'a>> {
         self.0.pop()
     }
 }
@@ -104,7 +104,7 @@ mod tests {
 
     fn wave(schedule: &mut Schedule<'_>, left_ms: u64) -> Vec<String> {
         let started = schedule.next_wave(Some(Duration::from_millis(left_ms)));
-        started.into_iter().map(|it| it.queued.probe.sql).collect()
+        started.into_iter().map(|it| it.waiting.probe.sql).collect()
     }
 
     #[test]
@@ -117,7 +117,7 @@ mod tests {
         assert_eq!(wave(&mut schedule, 1000), ["small", "gate"]);
         assert_eq!(wave(&mut schedule, 900), ["pass"]);
         assert_eq!(wave(&mut schedule, 300), [""; 0]);
-        assert_eq!(schedule.next_wave(None)[0].queued.probe.sql, "endless");
+        assert_eq!(schedule.next_wave(None)[0].waiting.probe.sql, "endless");
     }
 
     #[test]

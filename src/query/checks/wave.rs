@@ -47,13 +47,13 @@ pub async fn ask(
 fn requests(
     script: &Script,
     place: usize,
-    Started { queued, limit }: &Started<'_>,
+    Started { waiting, limit }: &Started<'_>,
 ) -> Result<Vec<Request>> {
-    let original = script.entries[queued.statement].statement.as_ref().map_err(Error::clone)?;
-    let statement = original.derive(&queued.probe.sql)?;
+    let original = script.entries[waiting.statement].statement.as_ref().map_err(Error::clone)?;
+    let statement = original.derive(&waiting.probe.sql)?;
     let mut settings = vec![NO_JIT.to_owned()];
     settings.extend(limit.map(|limit| lower_setting("statement_timeout", limit)));
-    let second = queued.probe.second_setting.clone().map(|setting| Request {
+    let second = waiting.probe.second_setting.clone().map(|setting| Request {
         place,
         statement: statement.clone(),
         settings: [settings.clone(), vec![setting]].concat(),

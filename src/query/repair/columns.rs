@@ -3,7 +3,7 @@
 use tokio_postgres::types::Type;
 
 use super::advice::{Advice, MAX_SUGGESTIONS};
-use super::spot::Spot;
+use super::site::ErrorSite;
 use crate::db::Context;
 use crate::error::Result;
 use crate::query::facts::Lookup;
@@ -23,11 +23,11 @@ struct Read<'a> {
 /// A column of it.
 type Candidate<'a> = (&'a Read<'a>, &'a ColumnFacts);
 
-pub async fn unknown(context: Context<'_>, spot: &Spot<'_>) -> Result<Advice> {
-    let Some(name) = spot.name() else { return Ok(Advice::default()) };
+pub async fn unknown(context: Context<'_>, site: &ErrorSite<'_>) -> Result<Advice> {
+    let Some(name) = site.name() else { return Ok(Advice::default()) };
     let (wanted, is_bare) = (name.last(), name.qualifier().is_none());
-    let facts = Lookup::of([spot.statement]).run(context).await?;
-    let all = reads(spot.statement, &facts);
+    let facts = Lookup::of([site.statement]).run(context).await?;
+    let all = reads(site.statement, &facts);
     let own = || all.iter().filter(|read| name.qualifier().is_none_or(|it| it == read.item.alias));
     let near = |limit| {
         let others = columns(own()).filter(|(_, column)| column.name != wanted);
@@ -48,14 +48,14 @@ pub async fn unknown(context: Context<'_>, spot: &Spot<'_>) -> Result<Advice> {
         Some(_) => {}
         None => names = near(MAX_SUGGESTIONS),
     }
-    if is_bare && is_output_name(spot, wanted) && all.iter().all(|read| read.item.alias != wanted) {
+    if is_bare && is_output_name(site, wanted) && all.iter().all(|read| read.item.alias != wanted) {
         return Ok(Advice::hint(
             "a name given with AS is unknown in WHERE, in HAVING and inside expressions; \
              repeat its expression, or use a subquery",
         ));
     }
-    let is_compared = spot.before.last().is_some_and(|it| it.is_any(&["=", ">", "LIKE", "ILIKE"]));
-    if is_bare && names.is_empty() && spot.rest[0].kind == TokenKind::QuotedName && is_compared {
+    let is_compared = site.before.last().is_some_and(|it| it.is_any(&["=", ">", "LIKE", "ILIKE"]));
+    if is_bare && names.is_empty() && site.rest[0].kind == TokenKind::QuotedName && is_compared {
         let literal = wanted.replace('\'', "''");
         return Ok(Advice::hint(format!("double quotes make a name; for text write '{literal}'")));
     }
@@ -76,10 +76,10 @@ pub async fn unknown(context: Context<'_>, spot: &Spot<'_>) -> Result<Advice> {
     Ok(advice)
 }
 
-pub async fn ambiguous(context: Context<'_>, spot: &Spot<'_>) -> Result<Advice> {
-    let Some(name) = spot.name() else { return Ok(Advice::default()) };
-    let facts = Lookup::of([spot.statement]).run(context).await?;
-    let mut names = named(&reads(spot.statement, &facts), name.last());
+pub async fn ambiguous(context: Context<'_>, site: &ErrorSite<'_>) -> Result<Advice> {
+    let Some(name) = site.name() else { return Ok(Advice::default()) };
+    let facts = Lookup::of([site.statement]).run(context).await?;
+    let mut names = named(&reads(site.statement, &facts), name.last());
     names.truncate(2 * MAX_SUGGESTIONS);
     Ok(Advice::did_you_mean(&names))
 }
@@ -121,11 +121,11 @@ fn named(reads: &[Read<'_>], name: &str) -> Vec<String> {
     columns(reads.iter()).filter(|(_, column)| column.name == name).map(qualified).collect()
 }
 
-/// An `AS` after the spot may name the very expression that failed: `sum(total) AS total`.
-fn is_output_name(spot: &Spot<'_>, name: &str) -> bool {
+/// An `AS` after the site may name the very expression that failed: `sum(total) AS total`.
+fn is_output_name(site: &ErrorSite<'_>, name: &str) -> bool {
     let gives_it =
         |pair: &[Token<'_>]| pair[0].is("AS") && pair[1].name().is_some_and(|it| it == name);
-    spot.before.windows(2).any(gives_it)
+    site.before.windows(2).any(gives_it)
 }
 
 fn contents(table: &TableFacts) -> String {

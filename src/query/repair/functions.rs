@@ -4,7 +4,7 @@ use serde::Deserialize;
 use tokio_postgres::types::Type;
 
 use super::advice::{Advice, MAX_SUGGESTIONS};
-use super::spot::Spot;
+use super::site::ErrorSite;
 use crate::db::Context;
 use crate::error::Result;
 use crate::text::{listing, nearest};
@@ -46,9 +46,9 @@ struct Function {
     arguments: Vec<String>,
 }
 
-pub async fn unknown(context: Context<'_>, spot: &Spot<'_>) -> Result<Advice> {
+pub async fn unknown(context: Context<'_>, site: &ErrorSite<'_>) -> Result<Advice> {
     // An operator's error has the same SQLSTATE, and the server's hint says all there is.
-    let Some(name) = spot.name().filter(|name| name.is_called) else {
+    let Some(name) = site.name().filter(|name| name.is_called) else {
         return Ok(Advice::default());
     };
     let wanted = name.last();

@@ -5,13 +5,13 @@ mod columns;
 mod functions;
 mod labels;
 pub(super) mod plan;
-mod spot;
+mod site;
 mod tables;
 
 use tokio_postgres::error::SqlState;
 
 use self::advice::Advice;
-use self::spot::Spot;
+use self::site::ErrorSite;
 use crate::db::Context;
 use crate::error::{Error, ErrorCode, Result};
 use crate::hint::Hint;
@@ -39,10 +39,10 @@ async fn advise(context: Context<'_>, statement: &Statement, error: &Error) -> R
     }
     let state = SqlState::from_code(error.sqlstate().unwrap_or_default());
     // An error in `USING` has no position. Nor has one in some function's own SQL.
-    let spot = error.position().and_then(|position| Spot::new(statement, position));
+    let site = error.position().and_then(|position| ErrorSite::new(statement, position));
     let is_mismatch = [SqlState::UNDEFINED_FUNCTION, SqlState::DATATYPE_MISMATCH].contains(&state);
     let compares =
-        spot.as_ref().is_none_or(|it| it.rest[0].is_any(&["=", "<", ">", "!", "IN", "NOT"]));
+        site.as_ref().is_none_or(|it| it.rest[0].is_any(&["=", "<", ">", "!", "IN", "NOT"]));
     if let Some(table) = statement.local_tables().first().filter(|_| is_mismatch && compares) {
         return Ok(Advice::hint(format!(
             "a file's column may have another type than the one it is compared with; state it, as in \
@@ -51,17 +51,17 @@ async fn advise(context: Context<'_>, statement: &Statement, error: &Error) -> R
         )));
     }
     let has_using = tokens(statement.sql()).iter().any(|token| token.is("USING"));
-    match (state, spot) {
+    match (state, site) {
         (SqlState::INSUFFICIENT_PRIVILEGE, _) => Ok(Advice::hint(Hint::SeeReadable)),
         (SqlState::UNDEFINED_COLUMN, None) if has_using => columns::all(context, statement).await,
-        (SqlState::UNDEFINED_COLUMN, Some(spot)) => columns::unknown(context, &spot).await,
-        (SqlState::AMBIGUOUS_COLUMN, Some(spot)) => columns::ambiguous(context, &spot).await,
-        (SqlState::UNDEFINED_TABLE, Some(spot)) => tables::unknown(context, &spot).await,
-        (SqlState::INVALID_TEXT_REPRESENTATION, Some(spot)) => {
-            labels::unknown(context, &spot).await
+        (SqlState::UNDEFINED_COLUMN, Some(site)) => columns::unknown(context, &site).await,
+        (SqlState::AMBIGUOUS_COLUMN, Some(site)) => columns::ambiguous(context, &site).await,
+        (SqlState::UNDEFINED_TABLE, Some(site)) => tables::unknown(context, &site).await,
+        (SqlState::INVALID_TEXT_REPRESENTATION, Some(site)) => {
+            labels::unknown(context, &site).await
         }
-        (SqlState::UNDEFINED_FUNCTION | SqlState::INVALID_SCHEMA_NAME, Some(spot)) => {
-            functions::unknown(context, &spot).await
+        (SqlState::UNDEFINED_FUNCTION | SqlState::INVALID_SCHEMA_NAME, Some(site)) => {
+            functions::unknown(context, &site).await
         }
         _ => Ok(Advice::default()),
     }
@@ -70,5 +70,5 @@ async fn advise(context: Context<'_>, statement: &Statement, error: &Error) -> R
 /// The name of the table that `error` says is not there, split at its dots.
 pub fn missing_table(statement: &Statement, error: &Error) -> Option<Vec<String>> {
     let is_missing = error.sqlstate() == Some(SqlState::UNDEFINED_TABLE.code());
-    Some(Spot::new(statement, error.position().filter(|_| is_missing)?)?.name()?.parts)
+    Some(ErrorSite::new(statement, error.position().filter(|_| is_missing)?)?.name()?.parts)
 }

@@ -16,7 +16,7 @@ const MAX_CONDITION_BYTES: usize = 120;
 
 /// Where a plan says that the time goes, and what to try.
 #[derive(Clone, Debug, Eq, PartialEq)]
-pub struct Diagnosis {
+pub struct PlanDiagnosis {
     pub fact: String,
     pub remedy: &'static str,
 }
@@ -49,7 +49,7 @@ pub(super) async fn advise(
     if is_lock_timeout(error) {
         return Ok(Advice::default());
     }
-    let Some(Diagnosis { fact, remedy }) = diagnose(context, statement).await? else {
+    let Some(PlanDiagnosis { fact, remedy }) = diagnose(context, statement).await? else {
         return Ok(Advice::default());
     };
     // Nothing of ours lifts the server's own limit.
@@ -61,7 +61,10 @@ pub(super) async fn advise(
 }
 
 /// The query is not run.
-pub async fn diagnose(context: Context<'_>, statement: &Statement) -> Result<Option<Diagnosis>> {
+pub async fn diagnose(
+    context: Context<'_>,
+    statement: &Statement,
+) -> Result<Option<PlanDiagnosis>> {
     let Some(query) = statement.sent_query() else { return Ok(None) };
     let mut transaction = Transaction::open(context, None, PostChecks::default()).await?;
     let plan = transaction.plan(query, &statement.sent().parameters).await;
@@ -72,10 +75,10 @@ pub async fn diagnose(context: Context<'_>, statement: &Statement) -> Result<Opt
             let fact = format!("plan: {}, which is cheap", step.describe());
             let remedy =
                 "the time goes where the planner cannot see: check the functions that it calls";
-            Diagnosis { fact, remedy }
+            PlanDiagnosis { fact, remedy }
         } else {
             let fact = format!("plan: most of the work is {}", step.describe());
-            Diagnosis { fact, remedy: step.remedy() }
+            PlanDiagnosis { fact, remedy: step.remedy() }
         }
     }))
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::advice::{Advice, MAX_SUGGESTIONS};
-use super::spot::Spot;
+use super::site::ErrorSite;
 use crate::catalog::Origin;
 use crate::db::Context;
 use crate::error::Result;
@@ -12,9 +12,9 @@ use crate::hint::Hint;
 use crate::sql::parsed::Parsed;
 use crate::text::{listing, nearest, spelled};
 
-pub async fn unknown(context: Context<'_>, spot: &Spot<'_>) -> Result<Advice> {
-    let Some(name) = spot.name() else { return Ok(Advice::default()) };
-    let parsed = spot.statement.parsed();
+pub async fn unknown(context: Context<'_>, site: &ErrorSite<'_>) -> Result<Advice> {
+    let Some(name) = site.name() else { return Ok(Advice::default()) };
+    let parsed = site.statement.parsed();
     if let Some(parsed) = parsed.filter(|parsed| parsed.tables().all(|table| table != name.parts)) {
         return Ok(unknown_qualifier(parsed));
     }

@@ -10,7 +10,7 @@ use crate::sql::syntax::{
 
 /// The equalities that one join, or the `WHERE`, states between two items of a `FROM`, seen from one of them.
 #[derive(Clone)]
-pub struct Link<'a> {
+pub struct Equijoin<'a> {
     /// Its place among the block's joins.
     pub join: Option<usize>,
     /// Each equals the column at the same place in `to`.
@@ -18,7 +18,7 @@ pub struct Link<'a> {
     pub to: Vec<ColumnRef<'a>>,
 }
 
-impl Link<'_> {
+impl Equijoin<'_> {
     pub fn from_item(&self) -> usize {
         self.from[0].item
     }
@@ -69,13 +69,13 @@ impl<'a> Block<'a> {
     }
 
     /// Every link, once from each of its ends.
-    pub fn links(self) -> Vec<Link<'a>> {
+    pub fn links(self) -> Vec<Equijoin<'a>> {
         let in_where =
             self.conditions().into_iter().filter_map(|it| Some((None, self.equality(it)?)));
         let in_joins = (0..self.scope.joins.len()).flat_map(|join| {
             self.equalities_of(join).into_iter().map(move |pair| (Some(join), pair))
         });
-        let mut links: Vec<Link<'a>> = Vec::new();
+        let mut links: Vec<Equijoin<'a>> = Vec::new();
         for (join, [one, other]) in in_joins.chain(in_where) {
             for (from, to) in [(one.clone(), other.clone()), (other, one)] {
                 let ends = (join, from.item, to.item);
@@ -84,7 +84,7 @@ impl<'a> Block<'a> {
                         link.from.push(from);
                         link.to.push(to);
                     }
-                    None => links.push(Link { join, from: vec![from], to: vec![to] }),
+                    None => links.push(Equijoin { join, from: vec![from], to: vec![to] }),
                 }
             }
         }

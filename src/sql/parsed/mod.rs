@@ -19,6 +19,6 @@ mod types;
 pub use self::class::Class;
 pub use self::draft::Draft;
 pub use self::facts::{ColumnFacts, Facts, ForeignKeyFacts, TableFacts};
-pub use self::links::Link;
+pub use self::links::Equijoin;
 pub use self::names::{Block, ColumnOrigin, ColumnRef, Resolved};
 pub use self::scope::{FromItem, JoinKind, Limited, Parsed, Reads, Scope, output};

@@ -12,18 +12,18 @@ use crate::sql::local_table::LocalTable;
 use crate::sql::syntax::{name, walk};
 
 pub(super) fn read(root: Query, files: &[Arc<LocalTable>]) -> Parsed {
-    let mut reader = Reader { files, scopes: Vec::new(), limited: Vec::new() };
+    let mut reader = ScopeReader { files, scopes: Vec::new(), limited: Vec::new() };
     reader.query(&root, &Ctes::default(), None);
     Parsed { root, scopes: reader.scopes, limited: reader.limited }
 }
 
-struct Reader<'a> {
+struct ScopeReader<'a> {
     files: &'a [Arc<LocalTable>],
     scopes: Vec<Scope>,
     limited: Vec<Limited>,
 }
 
-impl Reader<'_> {
+impl ScopeReader<'_> {
     fn query(&mut self, query: &Query, around: &Ctes, outer: Option<ScopeId>) {
         let ctes = match &query.with {
             Some(with) => self.with(with, around, outer),

@@ -4,13 +4,13 @@
 //! A join to a subtype, to a child, to a list of keys or to a table that is filtered is meant as a filter,
 //! and so is one that most rows miss.
 
-use crate::query::caution::{Code, Reading, Sense};
+use crate::query::caution::{Code, OtherReading, Sense};
 use crate::query::checks::outer_join::OuterJoin;
 use crate::query::checks::probe::{Check, FIRST_ROWS, Probe, counts};
-use crate::query::checks::reference::{self, Reference};
-use crate::query::checks::rewrite::{Evidence, Rewrite, first_row};
+use crate::query::checks::reference::{self, IsReference};
+use crate::query::checks::rewrite::{Rewrite, Witness, first_row};
 use crate::query::checks::subject::Subject;
-use crate::sql::parsed::{Block, JoinKind, Link, Reads};
+use crate::sql::parsed::{Block, Equijoin, JoinKind, Reads};
 use crate::sql::syntax::{all_of, conjuncts, is_aggregate};
 use crate::text::spelled;
 
@@ -27,7 +27,7 @@ fn is_aggregated(block: Block<'_>) -> bool {
         || block.scope.is_plain() && block.resolved.blocks().filter(reads_it).any(is_aggregated)
 }
 
-fn check<'a>(subject: &'a Subject<'a>, block: Block<'a>, link: &Link<'a>) -> Option<Check<'a>> {
+fn check<'a>(subject: &'a Subject<'a>, block: Block<'a>, link: &Equijoin<'a>) -> Option<Check<'a>> {
     let (scope, from, to) = (block.scope, link.from_item(), link.to_item());
     let is_inner = link.join.is_none_or(|join| scope.joins[join].kind == JoinKind::Inner);
     let is_list_of_keys = block.columns_of(to).count() <= link.to.len();
@@ -35,13 +35,13 @@ fn check<'a>(subject: &'a Subject<'a>, block: Block<'a>, link: &Link<'a>) -> Opt
         return None;
     }
     let is_reference = match reference::of(block, link) {
-        Reference::No => return None,
-        Reference::Declared(key) => {
+        IsReference::No => return None,
+        IsReference::Declared(key) => {
             let may_lack =
                 !key.is_validated || link.from.iter().any(|it| block.is_nullable(&it.expr()));
             may_lack.then(|| "true".to_owned())?
         }
-        Reference::If(condition) => condition,
+        IsReference::If(condition) => condition,
     };
     let OuterJoin { draft, optional, mut conditions, sql } =
         OuterJoin::keeping(subject.draft(), block, link)?;
@@ -57,7 +57,7 @@ fn check<'a>(subject: &'a Subject<'a>, block: Block<'a>, link: &Link<'a>) -> Opt
     conditions.push(format!("{key} IS NULL"));
     let unmatched = first_row(&outer, &conditions);
     let [table, other] = [from, to].map(|item| spelled(&scope.from[item].label));
-    let reading = Reading { sense: Sense::UnmatchedKept { table, other }, sql };
+    let reading = OtherReading { sense: Sense::UnmatchedKept { table, other }, sql };
     let probe = Probe::new(
         Code::JoinDropsRows,
         outer.ctes.wrap(&count),
@@ -65,8 +65,8 @@ fn check<'a>(subject: &'a Subject<'a>, block: Block<'a>, link: &Link<'a>) -> Opt
         move |answer| {
             let evidence = match counts(answer)? {
                 [rows, matched] if 2 * matched <= rows => return None,
-                [rows, matched] if matched < rows => Evidence::Seen,
-                [FIRST_ROWS, _] => Evidence::Row(unmatched),
+                [rows, matched] if matched < rows => Witness::Seen,
+                [FIRST_ROWS, _] => Witness::Row(unmatched),
                 _ => return None,
             };
             Some(Rewrite { reading, draft, evidence }.check(subject))

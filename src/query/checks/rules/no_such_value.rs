@@ -6,9 +6,10 @@
 use super::other_spellings::is_slip;
 use crate::catalog::disclosure::{Sensitivity, shape, shape_of_secret};
 use crate::catalog::spelling::fold;
-use crate::query::caution::{Absence, Caution, Code, Coverage, Reason};
+use crate::query::caution::{Absence, Caution, Code, Obstacle, RowsRead};
 use crate::query::checks::probe::Check;
-use crate::query::checks::tally::{FEW_VALUES, Filter, Stored, Tally, Test};
+use crate::query::checks::text_filter::{Test, TextFilter};
+use crate::query::checks::value_counts::{FEW_VALUES, Stored, ValueCounts};
 use crate::sql::syntax::contains;
 use crate::text::nearest;
 
@@ -17,9 +18,9 @@ const MAX_NEAR: usize = 3;
 /// `kept` has the values in the rows that the other conditions keep, and `seen` the most that was read,
 /// which is of the whole column if `is_whole`.
 pub fn check<'a>(
-    filter: &Filter<'a>,
-    kept: &Tally,
-    seen: &Tally,
+    filter: &TextFilter<'a>,
+    kept: &ValueCounts,
+    seen: &ValueCounts,
     is_whole: bool,
 ) -> Option<Check<'a>> {
     // Other conditions that keep no row say nothing about this one.
@@ -33,14 +34,14 @@ pub fn check<'a>(
     let (_, value) =
         asked.find(|(test, value)| is_absent(value) && is_telling(filter, test, value, seen))?;
     // A sample may miss a rare value, so it counts only beside an empty result.
-    if seen.coverage == Coverage::Sample && !filter.subject.result.found_nothing() {
-        return Some(Check::unchecked(Code::NoSuchValue, Reason::Sample));
+    if seen.coverage == RowsRead::Sample && !filter.subject.result.found_nothing() {
+        return Some(Check::unchecked(Code::NoSuchValue, Obstacle::Sample));
     }
     Some(Check::Caution(Caution::NoSuchValue(absence(filter, value, seen))))
 }
 
 /// Whether the absence of `value` points at a mistake.
-fn is_telling(filter: &Filter<'_>, test: &Test, value: &str, seen: &Tally) -> bool {
+fn is_telling(filter: &TextFilter<'_>, test: &Test, value: &str, seen: &ValueCounts) -> bool {
     let select = &filter.block.scope.select;
     let is_test = |expr: &_| *expr == test.written;
     // A `CASE` or a `<>` may well allow for a value that never came.
@@ -52,7 +53,7 @@ fn is_telling(filter: &Filter<'_>, test: &Test, value: &str, seen: &Tally) -> bo
 }
 
 /// The stored values that `value` may be a misspelling of.
-fn spellings<'t>(value: &str, seen: &'t Tally) -> Vec<&'t Stored> {
+fn spellings<'t>(value: &str, seen: &'t ValueCounts) -> Vec<&'t Stored> {
     let wanted = fold(value);
     let twins = Vec::from_iter(seen.unmatched().filter(|it| it.folded == wanted));
     match twins.is_empty() {
@@ -64,7 +65,7 @@ fn spellings<'t>(value: &str, seen: &'t Tally) -> Vec<&'t Stored> {
     }
 }
 
-fn absence(filter: &Filter<'_>, value: &str, seen: &Tally) -> Absence {
+fn absence(filter: &TextFilter<'_>, value: &str, seen: &ValueCounts) -> Absence {
     let mut absence = Absence {
         value: value.to_owned(),
         column: filter.label(),

@@ -6,7 +6,7 @@ use sqlparser::ast::{BinaryOperator, Expr, InTarget, Query, UnaryOperator};
 
 use crate::query::caution::Sense;
 use crate::query::checks::probe::Check;
-use crate::query::checks::rewrite::{Evidence, Rewrite, Spot};
+use crate::query::checks::rewrite::{Rewrite, Spot, Witness};
 use crate::query::checks::subject::Subject;
 use crate::sql::parsed::Block;
 use crate::sql::syntax::{array_elements, is_null, operand, quoted, unnested};
@@ -69,12 +69,12 @@ fn rewrite(
             } else {
                 format!("{tested} NOT IN ({})", kept.join(", "))
             };
-            (kept.len() < values.len()).then(|| Rewrite { evidence: Evidence::Seen, ..spot(other) })
+            (kept.len() < values.len()).then(|| Rewrite { evidence: Witness::Seen, ..spot(other) })
         }
         List::Array(array) => {
             let elements = array_elements(&block.constant(&array)?)?;
             let other = format!("{tested} <> ALL ({})", without_nulls(&elements));
-            elements.contains(&None).then(|| Rewrite { evidence: Evidence::Seen, ..spot(other) })
+            elements.contains(&None).then(|| Rewrite { evidence: Witness::Seen, ..spot(other) })
         }
         List::Query(query) => {
             let inner = block.resolved.block_of(&query);
@@ -88,7 +88,7 @@ fn rewrite(
                 format!("… WHERE {} IS NOT NULL", item.as_ref().map_or("…".to_owned(), operand));
             if inner.is_none_or(|inner| !inner.is_correlated(&inner.scope.select)) {
                 rewrite.evidence =
-                    Evidence::Row(block.scope.ctes.wrap(&format!("{items} NULL LIMIT 1")));
+                    Witness::Row(block.scope.ctes.wrap(&format!("{items} NULL LIMIT 1")));
             }
             Some(rewrite)
         }

@@ -4,7 +4,7 @@
 
 use sqlparser::ast::{OrderByExpr, OrderBySort};
 
-use crate::query::caution::{Reading, Sense};
+use crate::query::caution::{OtherReading, Sense};
 use crate::query::checks::probe::Check;
 use crate::query::checks::rewrite::{Rewrite, witness};
 use crate::query::checks::subject::Subject;
@@ -24,7 +24,7 @@ pub fn checks<'a>(subject: &'a Subject<'a>, block: Block<'a>) -> Vec<Check<'a>> 
         let (sorted, sql) = (block.sort_key(&key.expr), format!("{key} NULLS LAST"));
         let rewrite = Rewrite {
             draft: subject.draft().sort_key(block.scope, place, &sql),
-            reading: Reading { sense: Sense::NullsLast, sql },
+            reading: OtherReading { sense: Sense::NullsLast, sql },
             evidence: witness(block, &sorted, &format!("{} IS NULL", operand(&sorted))),
         };
         rewrite.check(subject)

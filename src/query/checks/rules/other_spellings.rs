@@ -8,15 +8,20 @@ use sqlparser::ast::Expr;
 use crate::catalog::spelling::fold;
 use crate::query::caution::Sense;
 use crate::query::checks::probe::Check;
-use crate::query::checks::rewrite::{Evidence, Spot};
-use crate::query::checks::tally::{FEW_VALUES, Filter, Stored, Tally, Test};
+use crate::query::checks::rewrite::{Spot, Witness};
+use crate::query::checks::text_filter::{Test, TextFilter};
+use crate::query::checks::value_counts::{FEW_VALUES, Stored, ValueCounts};
 use crate::sql::syntax::{operand, quoted, unnested};
 
 /// Two real words can be one letter apart, so a slip counts only when it is this many times the rarer.
 const RARER: u64 = 8;
 
 /// `kept` has the values in the rows that the other conditions keep, and `whole` those of the column.
-pub fn checks<'a>(filter: &Filter<'a>, kept: &Tally, whole: Option<&Tally>) -> Vec<Check<'a>> {
+pub fn checks<'a>(
+    filter: &TextFilter<'a>,
+    kept: &ValueCounts,
+    whole: Option<&ValueCounts>,
+) -> Vec<Check<'a>> {
     let check = |test: &Test| {
         let is_spelling =
             |stored: &&Stored| test.values.iter().any(|value| spells(stored, value, kept, whole));
@@ -27,10 +32,10 @@ pub fn checks<'a>(filter: &Filter<'a>, kept: &Tally, whole: Option<&Tally>) -> V
 }
 
 /// Whether `stored` is another spelling of a `value` that is there too. If it is not, `no_such_value` speaks.
-fn spells(stored: &Stored, value: &str, kept: &Tally, whole: Option<&Tally>) -> bool {
+fn spells(stored: &Stored, value: &str, kept: &ValueCounts, whole: Option<&ValueCounts>) -> bool {
     let is_there =
         kept.matching(value).is_some() || whole.is_some_and(|it| it.matching(value).is_some());
-    let is_slip_in = |column: &Tally| {
+    let is_slip_in = |column: &ValueCounts| {
         let near = column.unmatched().find(|it| it.value == stored.value);
         column.distinct <= FEW_VALUES
             && column.matching(value).zip(near).is_some_and(|(own, near)| is_rare_slip(own, near))
@@ -38,17 +43,17 @@ fn spells(stored: &Stored, value: &str, kept: &Tally, whole: Option<&Tally>) -> 
     is_there && (stored.folded == fold(value) || whole.is_some_and(is_slip_in))
 }
 
-/// Whether some value in `tally` is a slip away from one of the filter's.
-pub fn has_slips(filter: &Filter<'_>, tally: &Tally) -> bool {
-    tally.distinct <= FEW_VALUES
-        && filter.values().any(|value| tally.unmatched().any(|it| is_slip(value, &it.value)))
+/// Whether some value in `counts` is a slip away from one of the filter's.
+pub fn has_slips(filter: &TextFilter<'_>, counts: &ValueCounts) -> bool {
+    counts.distinct <= FEW_VALUES
+        && filter.values().any(|value| counts.unmatched().any(|it| is_slip(value, &it.value)))
 }
 
 fn rewrite<'a>(
-    filter: &Filter<'a>,
+    filter: &TextFilter<'a>,
     test: &Test,
     spellings: &[&Stored],
-    tally: &Tally,
+    counts: &ValueCounts,
 ) -> Check<'a> {
     let (block, tested) = (filter.block, operand(&filter.operand));
     let list = |values: &mut dyn Iterator<Item = &String>| {
@@ -65,18 +70,18 @@ fn rewrite<'a>(
     let mut rewrite = spot.rewrite(filter.subject, block);
     let may_show = |value: &String| {
         filter
-            .disclosure(tally)
+            .disclosure(counts)
             .is_some_and(|it| test.values.iter().any(|given| it.shows_near(value, given)))
     };
     if !others().all(may_show) {
         rewrite.reading.sql = format!("{tested} {not}IN ({}, …)", list(&mut test.values.iter()));
     }
-    // Where the tally applied every other condition, the rows that it met are witnesses.
+    // Where the count applied every other condition, the rows that it met are witnesses.
     let conditions = block.conditions();
     let is_own =
         |it: &&Expr| *unnested(it) == test.written || filter.other_conditions().contains(it);
     if block.scope.from.len() == 1 && conditions.iter().all(is_own) {
-        rewrite.evidence = Evidence::Seen;
+        rewrite.evidence = Witness::Seen;
     }
     rewrite.check(filter.subject)
 }

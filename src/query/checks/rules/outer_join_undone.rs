@@ -4,9 +4,9 @@
 
 use sqlparser::ast::{BinaryOperator, Expr};
 
-use crate::query::caution::{Reading, Sense};
+use crate::query::caution::{OtherReading, Sense};
 use crate::query::checks::probe::Check;
-use crate::query::checks::rewrite::{Evidence, Rewrite, first_row, standing_alone};
+use crate::query::checks::rewrite::{Rewrite, Witness, first_row, standing_alone};
 use crate::query::checks::subject::Subject;
 use crate::sql::parsed::{Block, JoinKind};
 use crate::sql::syntax::{all_of, arguments, call_of, contains, unnested};
@@ -67,9 +67,9 @@ fn rewrite(subject: &Subject<'_>, block: Block<'_>, place: usize) -> Option<Rewr
     };
     let mut unmatched = standing_alone(block, kept);
     unmatched.push(format!("({conditions}) IS NOT TRUE"));
-    let evidence = Evidence::Row(first_row(&draft.scope(scope)?, &unmatched));
+    let evidence = Witness::Row(first_row(&draft.scope(scope)?, &unmatched));
     let shown = Vec::from_iter(moved.iter().map(|it| as_conjunct(it))).join(" AND ");
-    let reading = Reading {
+    let reading = OtherReading {
         sense: Sense::ConditionInJoin { table: spelled(&item.label) },
         sql: format!("ON … AND {shown}"),
     };

@@ -7,11 +7,11 @@ use sqlparser::ast::{BinaryOperator, Expr, Function, UnaryOperator};
 
 use crate::query::caution::{Code, Sense};
 use crate::query::checks::probe::{Check, Probe};
-use crate::query::checks::reference::{self, Reference};
+use crate::query::checks::reference::{self, IsReference};
 use crate::query::checks::rewrite::{Rewrite, Spot, witness};
 use crate::query::checks::subject::Subject;
 use crate::query::transaction::TextRows;
-use crate::sql::parsed::{Block, Link};
+use crate::sql::parsed::{Block, Equijoin};
 use crate::sql::syntax::{
     call_of, contains, is_row_count, only_argument, operand, unnested, verbatim, with_argument,
 };
@@ -70,7 +70,7 @@ fn is_condition(expr: &Expr) -> bool {
 
 /// Whether an outer join adds the rows at the start of `link`, and the
 /// statement shows no sign of knowing that there may be none.
-fn adds_children<'a>(block: Block<'a>, link: &Link<'a>) -> bool {
+fn adds_children<'a>(block: Block<'a>, link: &Equijoin<'a>) -> bool {
     let child = link.from_item();
     let is_added = link.join.is_some_and(|at| {
         let join = &block.scope.joins[at];
@@ -88,7 +88,7 @@ fn of_rows<'a>(
     subject: &'a Subject<'a>,
     block: Block<'a>,
     expr: &Expr,
-    link: &Link<'a>,
+    link: &Equijoin<'a>,
 ) -> Option<Check<'a>> {
     let call =
         call_of(expr, &["count"]).filter(|call| is_row_count(expr) && call.over.is_none())?;
@@ -107,10 +107,10 @@ fn of_rows<'a>(
     }
     // Over a lookup, `count(*)` rightly counts the rows that look something up.
     match reference::of(block, link) {
-        Reference::No => None,
-        Reference::Declared(_) if block.is_keyed(link.from_item(), &link.from) => None,
-        Reference::Declared(_) => Some(rewrite.check(subject)),
-        Reference::If(condition) => {
+        IsReference::No => None,
+        IsReference::Declared(_) if block.is_keyed(link.from_item(), &link.from) => None,
+        IsReference::Declared(_) => Some(rewrite.check(subject)),
+        IsReference::If(condition) => {
             let sql = block.scope.ctes.wrap(&format!("SELECT 1 WHERE {condition}"));
             let then = move |rows: &TextRows| (!rows.is_empty()).then(|| rewrite.check(subject));
             Some(Probe::new(Code::Overcount, sql, subject.one_pass(), then).may_end_early().into())

@@ -7,9 +7,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 use sqlparser::ast::{BinaryOperator, Expr, Function, OrderByExpr, OrderBySort, WindowType};
 
-use crate::query::caution::{Code, Reading, Sense};
+use crate::query::caution::{Code, OtherReading, Sense};
 use crate::query::checks::probe::{Check, Probe, counts};
-use crate::query::checks::rewrite::{Evidence, Rewrite};
+use crate::query::checks::rewrite::{Rewrite, Witness};
 use crate::query::checks::subject::Subject;
 use crate::sql::parsed::{Block, Class, Draft};
 use crate::sql::syntax::{
@@ -185,8 +185,8 @@ fn check<'a>(
                     format!("substring({} FROM '-?[0-9]+[.]?[0-9]*')::numeric", operand(&text))
                 }
             };
-            let evidence = if answer[0][3] == "t" { Evidence::Seen } else { Evidence::None };
-            let reading = Reading { sense: Sense::AsNumbers, sql: shown(&number) };
+            let evidence = if answer[0][3] == "t" { Witness::Seen } else { Witness::None };
+            let reading = OtherReading { sense: Sense::AsNumbers, sql: shown(&number) };
             (2 * numbers > values).then(|| Rewrite { reading, draft, evidence }.check(subject))
         },
     );

@@ -4,7 +4,7 @@
 
 use sqlparser::ast::{Fetch, LimitClause};
 
-use crate::query::caution::{Caution, Code, Reason};
+use crate::query::caution::{Caution, Code, Obstacle};
 use crate::query::checks::probe::{Check, Probe, counts};
 use crate::query::checks::subject::Subject;
 use crate::sql::limit;
@@ -27,7 +27,7 @@ fn check<'a>(subject: &'a Subject<'a>, Limited { query, ctes }: &Limited) -> Opt
         return None;
     }
     if block.is_some_and(|block| block.is_correlated(&block.scope.select)) {
-        return Some(Check::unchecked(Code::TieAtLimit, Reason::Correlated));
+        return Some(Check::unchecked(Code::TieAtLimit, Obstacle::Correlated));
     }
     let mut open = query.clone();
     open.fetch = None;

@@ -6,10 +6,10 @@
 
 use sqlparser::ast::Expr;
 
-use crate::query::caution::{Code, Reading, Sense};
+use crate::query::caution::{Code, OtherReading, Sense};
 use crate::query::checks::comparison;
 use crate::query::checks::probe::{Check, Probe};
-use crate::query::checks::rewrite::{Evidence, Rewrite, Spot};
+use crate::query::checks::rewrite::{Rewrite, Spot, Witness};
 use crate::query::checks::subject::Subject;
 use crate::query::transaction::TextRows;
 use crate::sql::parsed::{Block, Class};
@@ -42,7 +42,7 @@ pub fn check_setting<'a>(subject: &'a Subject<'a>) -> Option<Check<'a>> {
     // There, and only there, a bare number of hours lies east already.
     let zone = subject.time_zone.filter(|zone| zone.parse::<f64>().is_err())?;
     let setting = format!("TIME ZONE {}", quoted(&eastward(zone)?));
-    let reading = Reading { sense: Sense::OffsetEast, sql: format!("SET {setting}") };
+    let reading = OtherReading { sense: Sense::OffsetEast, sql: format!("SET {setting}") };
     Some(comparison::probe_under(subject, reading, format!("SET LOCAL {setting}")).into())
 }
 
@@ -129,10 +129,10 @@ fn part_of_interval<'a>(
     let spot =
         Spot { written: expr.clone(), other, sense: Sense::WholeInterval, risk: Some(overflows) };
     let mut rewrite = spot.rewrite(subject, block);
-    let (Evidence::Row(sql) | Evidence::Group(sql)) =
-        std::mem::replace(&mut rewrite.evidence, Evidence::Seen)
+    let (Witness::Row(sql) | Witness::Group(sql)) =
+        std::mem::replace(&mut rewrite.evidence, Witness::Seen)
     else {
-        return Some(Rewrite { evidence: Evidence::None, ..rewrite }.check(subject));
+        return Some(Rewrite { evidence: Witness::None, ..rewrite }.check(subject));
     };
     let then = move |rows: &TextRows| (!rows.is_empty()).then(|| rewrite.check(subject));
     Some(Probe::new(Code::TimeReading, sql, subject.one_pass(), then).may_end_early().into())

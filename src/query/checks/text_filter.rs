@@ -1,4 +1,4 @@
-//! The filters that compare a column with text, and a count of the values that such a column holds.
+//! The filters that compare a column with text, and the queries that count its values.
 
 use std::time::Duration;
 
@@ -7,10 +7,8 @@ use sqlparser::ast::{BinaryOperator, Expr, InTarget};
 use super::probe::FIRST_ROWS;
 use super::secrecy;
 use super::subject::Subject;
+use super::value_counts::{MAX_VALUE_CHARACTERS, ValueCounts};
 use crate::catalog::disclosure::{Disclosure, Sensitivity};
-use crate::catalog::spelling::fold;
-use crate::query::caution::Coverage;
-use crate::query::transaction::TextRows;
 use crate::sql::parsed::{Block, Class, ColumnOrigin, ColumnRef};
 use crate::sql::syntax::{all_of, array_elements, contains, quoted, unnested};
 use crate::text::{identifier, spelled};
@@ -21,15 +19,12 @@ const SAMPLE_ROWS: f64 = 150_000.0;
 /// What grouping a row by its text costs the server, at worst.
 const TIME_A_ROW: Duration = Duration::from_micros(1);
 const MAX_FETCHED: usize = 2000;
-/// A longer list was not typed, and a longer text is no spelling of anything.
+/// A longer list was not typed.
 const MAX_ASKED: usize = 200;
-const MAX_VALUE_CHARACTERS: usize = 200;
-/// In a column of more values, two that are a slip apart are most often two things.
-pub const FEW_VALUES: usize = 30;
 
 /// All that one `SELECT` compares one column with.
 #[derive(Clone)]
-pub struct Filter<'a> {
+pub struct TextFilter<'a> {
     pub subject: &'a Subject<'a>,
     pub block: Block<'a>,
     /// The column, or a member of it.
@@ -47,26 +42,7 @@ pub struct Test {
     pub is_negated: bool,
 }
 
-#[derive(Clone)]
-pub struct Tally {
-    pub coverage: Coverage,
-    /// The commonest first.
-    pub values: Vec<Stored>,
-    /// It counts those that were not fetched too.
-    pub distinct: usize,
-    is_secret: bool,
-}
-
-#[derive(Clone)]
-pub struct Stored {
-    pub value: String,
-    pub folded: String,
-    pub rows: u64,
-    /// Whether the column's own `=` takes it for one of the filter's values.
-    pub is_matched: bool,
-}
-
-impl<'a> Filter<'a> {
+impl<'a> TextFilter<'a> {
     pub fn all(subject: &'a Subject<'a>, block: Block<'a>) -> Vec<Self> {
         let mut filters: Vec<Self> = Vec::new();
         for (operand, test) in block.find(|expr| test(block, expr)) {
@@ -140,7 +116,7 @@ impl<'a> Filter<'a> {
         own
     }
 
-    /// Whether the rows that [`Filter::filtered_sql`] reads are all that the table has.
+    /// Whether the rows that [`TextFilter::filtered_sql`] reads are all that the table has.
     pub fn sees_whole_table(&self) -> bool {
         self.column == self.column.traced() && self.other_conditions().is_empty()
     }
@@ -200,54 +176,28 @@ impl<'a> Filter<'a> {
         format!(
             "SELECT left(value, {MAX_VALUE_CHARACTERS}), rows, matched, count(*) OVER (), {} FROM (\
                SELECT ({operand})::text AS value, count(*) AS rows, bool_or(({operand}) IN ({values})) AS matched \
-               FROM {from} WHERE ({operand}) IS NOT NULL AND {filter} GROUP BY 1) tally \
+               FROM {from} WHERE ({operand}) IS NOT NULL AND {filter} GROUP BY 1) counts \
              ORDER BY matched DESC, lower(btrim(value)) IN ({lower}) DESC, lower(left(value, 2)) IN ({starts}) DESC, \
                rows DESC, value LIMIT {MAX_FETCHED}",
             secrecy::in_column(&self.column),
         )
     }
 
-    /// What may be shown of the values in `tally`. `None` if nothing may.
-    pub fn disclosure(&self, tally: &Tally) -> Option<Disclosure> {
+    /// What may be shown of the values in `counts`. `None` if nothing may.
+    pub fn disclosure(&self, counts: &ValueCounts) -> Option<Disclosure> {
         let of_key = self.key.as_ref().map(|key| match secrecy::is_secret_key(key) {
             true => Sensitivity::Secret,
             false => Sensitivity::of_name("", key),
         });
-        let of_rows = tally.is_secret.then_some(Sensitivity::Secret);
+        let of_rows = counts.is_secret.then_some(Sensitivity::Secret);
         let sensitivity = [of_key, of_rows]
             .into_iter()
             .flatten()
             .fold(secrecy::sensitivity(&self.column), Ord::max);
-        let counts = Vec::from_iter(tally.values.iter().map(|it| (it.value.as_str(), it.rows)));
+        let pairs = Vec::from_iter(counts.values.iter().map(|it| (it.value.as_str(), it.rows)));
         self.subject
             .shows_values
-            .then(|| Disclosure::new(sensitivity, &counts, tally.distinct as u64))
-    }
-}
-
-impl Tally {
-    pub fn read(answer: &TextRows, coverage: Coverage) -> Self {
-        let stored = answer.iter().map(|row| Stored {
-            value: row[0].clone(),
-            folded: fold(&row[0]),
-            rows: row[1].parse().unwrap_or(0),
-            is_matched: row[2] == "t",
-        });
-        let mut values = Vec::from_iter(stored);
-        values.sort_by_key(|it| std::cmp::Reverse(it.rows));
-        let distinct = answer.first().and_then(|row| row[3].parse().ok()).unwrap_or(0);
-        Self { coverage, values, distinct, is_secret: answer.iter().any(|row| row[4] == "t") }
-    }
-
-    /// What the filter's `value` matches.
-    pub fn matching(&self, value: &str) -> Option<&Stored> {
-        let wanted = fold(&String::from_iter(value.chars().take(MAX_VALUE_CHARACTERS)));
-        self.values.iter().find(|it| it.is_matched && it.folded == wanted)
-    }
-
-    /// The values that no test of the filter matches.
-    pub fn unmatched(&self) -> impl Iterator<Item = &Stored> {
-        self.values.iter().filter(|it| !it.is_matched)
+            .then(|| Disclosure::new(sensitivity, &pairs, counts.distinct as u64))
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::sql::Statement;
 use crate::sql::lexer::{Token, tokens};
 
-pub struct Spot<'a> {
+pub struct ErrorSite<'a> {
     pub statement: &'a Statement,
     pub before: Vec<Token<'a>>,
     /// The token itself comes first.
@@ -40,7 +40,7 @@ impl Name {
     }
 }
 
-impl<'a> Spot<'a> {
+impl<'a> ErrorSite<'a> {
     /// `position` is the server's.
     pub fn new(statement: &'a Statement, position: usize) -> Option<Self> {
         let mut before = tokens(statement.sql());
