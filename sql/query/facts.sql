@@ -34,19 +34,8 @@ SELECT pg_catalog.json_build_object(
             'foreign_keys', ARRAY(
                 SELECT pg_catalog.json_build_array(conkey, confrelid::int8, convalidated)
                 FROM pg_catalog.pg_constraint WHERE conrelid = c.oid AND contype = 'f'),
-            -- No dependency is recorded on a built-in function, so only a view's own tree shows one.
-            'is_volatile', c.relkind = 'v' AND EXISTS (
-                WITH RECURSIVE reach(oid) AS (
-                    SELECT c.oid
-                    UNION
-                    SELECT d.refobjid FROM reach
-                    JOIN pg_catalog.pg_rewrite w ON w.ev_class = reach.oid
-                    JOIN pg_catalog.pg_depend d ON (d.classid, d.objid) = ('pg_catalog.pg_rewrite'::regclass, w.oid)
-                )
-                SELECT FROM reach
-                JOIN pg_catalog.pg_rewrite w ON w.ev_class = reach.oid,
-                     pg_catalog.regexp_matches(w.ev_action::text, 'funcid (\d+)', 'g') called
-                WHERE (SELECT provolatile FROM pg_catalog.pg_proc WHERE oid = called[1]::oid) = 'v'))
+            'columns_read', below.columns_read,
+            'is_volatile', c.relkind = 'v' AND below.is_volatile)
         FROM pg_catalog.json_array_elements($1) written
         JOIN LATERAL (
             SELECT * FROM pg_catalog.pg_class
@@ -64,4 +53,22 @@ SELECT pg_catalog.json_build_object(
             )
             SELECT count(*) - 1 AS children, array_agg(oid) FILTER (WHERE kind = 'p') AS parents,
                    coalesce(sum(greatest(rows, pg_catalog.pg_stat_get_live_tuples(oid))) FILTER (WHERE kind <> 'p'), 0)::int8 AS rows
-            FROM tree) family))
+            FROM tree) family,
+        LATERAL (
+            WITH RECURSIVE reach(oid, number) AS (
+                SELECT c.oid, 0 WHERE c.relkind IN ('v', 'm')
+                UNION
+                SELECT d.refobjid, d.refobjsubid FROM reach
+                JOIN pg_catalog.pg_rewrite w ON w.ev_class = reach.oid
+                JOIN pg_catalog.pg_depend d ON (d.classid, d.objid) = ('pg_catalog.pg_rewrite'::regclass, w.oid)
+            )
+            SELECT ARRAY(
+                       SELECT DISTINCT a.attname FROM reach
+                       JOIN pg_catalog.pg_attribute a ON (a.attrelid, a.attnum) = (reach.oid, reach.number)
+                       WHERE NOT EXISTS (SELECT FROM pg_catalog.pg_rewrite WHERE ev_class = reach.oid)) AS columns_read,
+                   -- No dependency is recorded on a built-in function, so only a view's own tree shows one.
+                   EXISTS (
+                       SELECT FROM pg_catalog.pg_rewrite w,
+                                   pg_catalog.regexp_matches(w.ev_action::text, 'funcid (\d+)', 'g') called
+                       WHERE w.ev_class = ANY (ARRAY(SELECT oid FROM reach))
+                         AND (SELECT provolatile FROM pg_catalog.pg_proc WHERE oid = called[1]::oid) = 'v') AS is_volatile) below))

@@ -202,6 +202,21 @@ impl Caution {
 }
 
 impl Sense {
+    /// For two spots of one kind.
+    pub fn and(self, other: &Self) -> Self {
+        match (self, other) {
+            (Self::NullsKept { operand }, Self::NullsKept { operand: next })
+                if !operand.contains(next) =>
+            {
+                Self::NullsKept { operand: format!("{operand} or {next}") }
+            }
+            (Self::WholeDay { day }, Self::WholeDay { day: next }) if !day.contains(next) => {
+                Self::WholeDay { day: format!("{day} and {next}") }
+            }
+            (first, _) => first,
+        }
+    }
+
     pub fn code(&self) -> Code {
         match self {
             Self::NullsKept { .. } | Self::NullTested | Self::NullAsZero => Code::NullLeftOut,

@@ -156,9 +156,11 @@ pub fn verbatim_key(sql: &str) -> OrderByExpr {
 /// `expr` as SQL that any operator can take as its operand.
 pub fn operand(expr: &Expr) -> String {
     match expr {
-        Expr::Nested(_) | Expr::Function(_) | Expr::Value(_) | Expr::Subquery(_) => {
-            expr.to_string()
-        }
+        Expr::Nested(_)
+        | Expr::Tuple(_)
+        | Expr::Function(_)
+        | Expr::Value(_)
+        | Expr::Subquery(_) => expr.to_string(),
         _ if reference(expr).is_some() => expr.to_string(),
         _ => format!("({expr})"),
     }

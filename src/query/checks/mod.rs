@@ -1,7 +1,7 @@
 //! Cautions: where another reading of a statement gives another answer.
 //!
 //! Most silent mistakes are a choice between two readings of one spot in the SQL. Each of the `rules`
-//! finds such spots and writes the other reading. `rewrite` turns that into probes, `comparison` is the
+//! finds such spots and writes the other reading. `spot` and `rewrite` turn that into probes, `comparison` is the
 //! probe that runs both readings, `schedule` shares the time, and `engine` sends them to the server
 //! in waves.
 //!
@@ -18,6 +18,7 @@ mod rewrite;
 mod rules;
 mod schedule;
 mod secrecy;
+mod spot;
 mod subject;
 mod text_filter;
 mod value_counts;

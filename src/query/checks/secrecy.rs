@@ -4,7 +4,8 @@ use sqlparser::ast::Expr;
 
 use super::subject::Subject;
 use crate::catalog::disclosure::{Sensitivity, beside_secret_sql, is_payload};
-use crate::sql::parsed::{Block, Class, ColumnOrigin, ColumnRef, output};
+use crate::sql::lexer::{called_names, tokens};
+use crate::sql::parsed::{Block, Class, ColumnOrigin, ColumnRef, FromItem, output};
 use crate::sql::syntax::{call_of, collect, contains, reference};
 
 const YES: &str = "true";
@@ -14,6 +15,13 @@ const MAX_SEARCHED_ROWS: u64 = 300_000;
 
 /// A condition that holds if a value of the result may be a secret, or be made from one.
 pub fn selects_secret(subject: &Subject<'_>) -> String {
+    let root = subject.resolved.block_of(&subject.resolved.parsed.root);
+    if root.is_some_and(|root| {
+        root.outputs().iter().all(|(_, it)| is_count(it))
+            && root.outputs().len() == subject.result.columns.len()
+    }) {
+        return NO.to_owned();
+    }
     let mut tests: Vec<String> = Vec::new();
     for block in subject.resolved.blocks() {
         let select = &block.scope.select;
@@ -26,6 +34,10 @@ pub fn selects_secret(subject: &Subject<'_>) -> String {
             ),
         };
         tests.extend(outputs.iter().flat_map(|expr| in_expression(block, expr)));
+        // These part each value of an object from its key, which may say that it is a secret.
+        let splits_object =
+            |item: &FromItem| called_names(&tokens(&item.sql)).any(|name| name.contains("each"));
+        tests.extend(block.scope.from.iter().any(splits_object).then(|| YES.to_owned()));
         if block.scope.from.iter().any(|item| item.is_lateral) {
             tests.extend(collect(&select.from, |expr| Some(in_expression(block, expr))).concat());
         }
@@ -36,6 +48,10 @@ pub fn selects_secret(subject: &Subject<'_>) -> String {
     if tests.is_empty() { NO.to_owned() } else { tests.join(" OR ") }
 }
 
+fn is_count(expr: &Expr) -> bool {
+    call_of(expr, &["count"]).is_some()
+}
+
 /// Whether `block` is an item of some `FROM`, whose columns are followed by name.
 fn is_read_by_name(subject: &Subject<'_>, block: Block<'_>) -> bool {
     let mut items = subject.resolved.parsed.from_items();
@@ -43,7 +59,7 @@ fn is_read_by_name(subject: &Subject<'_>, block: Block<'_>) -> bool {
 }
 
 fn in_expression(block: Block<'_>, expr: &Expr) -> Vec<String> {
-    if call_of(expr, &["count"]).is_some() {
+    if is_count(expr) {
         return Vec::new();
     }
     // A bare alias is the whole row.
@@ -67,10 +83,22 @@ pub fn is_secret_key(key: &str) -> bool {
     Sensitivity::of_name("", key) == Sensitivity::Secret || is_payload(key)
 }
 
-/// By its own name, and its table's.
+/// By the names that it has in the statement and in the catalog.
 pub fn sensitivity(column: &ColumnRef<'_>) -> Sensitivity {
     let column = column.traced();
-    Sensitivity::of_name(&column.from_item().label, &column.name)
+    let of_name = |name: &str| Sensitivity::of_name(&column.from_item().label, name);
+    let stored = match column.origin {
+        ColumnOrigin::File(column) => of_name(&column.name),
+        // Under a name of its own, a view's column may be any of those that the view reads.
+        ColumnOrigin::Stored(view, column) if !view.columns_read.contains(&column.name) => {
+            let has_secret =
+                view.columns_read.iter().any(|name| of_name(name) == Sensitivity::Secret);
+            if has_secret { Sensitivity::Secret } else { of_name(&column.name) }
+        }
+        ColumnOrigin::Stored(_, column) => of_name(&column.name),
+        _ => Sensitivity::Ordinary,
+    };
+    stored.max(of_name(&column.name))
 }
 
 /// A condition that holds if `column` holds secrets, by its name or because some row names one beside it.

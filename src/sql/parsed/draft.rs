@@ -32,11 +32,11 @@ impl Draft {
         draft
     }
 
-    /// `whole` as SQL, with `new` for each `old` outside its subqueries.
-    pub fn expression(whole: &Expr, old: &Expr, new: &str) -> String {
-        let (mut copy, new) = (whole.clone(), verbatim(&format!("({new})")));
-        let _ = copy.visit(&mut Replace { scope: None, old, new, within: Vec::new() });
-        copy.to_string()
+    /// `whole` with `new` for each `old` outside its subqueries.
+    pub fn expression(mut whole: Expr, old: &Expr, new: &str) -> Expr {
+        let new = verbatim(&format!("({new})"));
+        let _ = whole.visit(&mut Replace { scope: None, old, new, within: Vec::new() });
+        whole
     }
 
     pub fn filter(self, scope: &Scope, condition: &str) -> Self {

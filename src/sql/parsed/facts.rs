@@ -37,6 +37,8 @@ pub struct TableFacts {
     /// The numbers of the columns of each unique key.
     keys: Vec<Vec<i16>>,
     pub foreign_keys: Vec<ForeignKeyFacts>,
+    /// For a view, the names of the tables' columns that it is made from.
+    pub columns_read: Vec<String>,
     /// For a view, whether it calls a volatile function.
     is_volatile: bool,
 }

@@ -115,6 +115,7 @@ impl Block<'_> {
                 first()
             }
             "coalesce" | "greatest" | "least" => self.widest(arguments.iter().copied()),
+            "current_date" | "date" | "to_date" | "make_date" => Some(Class::Date),
             "age" => Some(Class::Interval),
             "now" | "to_timestamp" | "timezone" => Some(Class::Timestamp),
             _ => None,

@@ -6,21 +6,15 @@ use jiff::civil::Date;
 use sqlparser::ast::{BinaryOperator, Expr};
 
 use crate::query::caution::Sense;
-use crate::query::checks::probe::Check;
-use crate::query::checks::rewrite::Spot;
-use crate::query::checks::subject::Subject;
+use crate::query::checks::spot::Spot;
 use crate::sql::parsed::{Block, Class};
 use crate::sql::syntax::operand;
 
-pub fn checks<'a>(subject: &'a Subject<'a>, block: Block<'a>) -> Vec<Check<'a>> {
-    block
-        .find(|expr| spot(block, expr))
-        .into_iter()
-        .map(|spot| spot.check(subject, block))
-        .collect()
+pub fn spots(block: Block<'_>) -> Vec<Spot<'_>> {
+    block.find(|expr| spot(block, expr))
 }
 
-fn spot(block: Block<'_>, expr: &Expr) -> Option<Spot> {
+fn spot<'a>(block: Block<'a>, expr: &Expr) -> Option<Spot<'a>> {
     let (time, start, end) = match expr {
         Expr::Between { expr, low, high, .. } => (expr, Some(low), high),
         Expr::BinaryOp { left, op: BinaryOperator::Eq, right } => (left, Some(right), right),
@@ -31,19 +25,26 @@ fn spot(block: Block<'_>, expr: &Expr) -> Option<Spot> {
     if block.class(time) != Some(Class::Timestamp) {
         return None;
     }
-    let day: Date =
-        block.constant(end).filter(|text| text.len() <= "2000-01-01".len())?.parse().ok()?;
-    let (time, next) = (operand(time), day.tomorrow().ok()?);
+    let (day, midnight, next) = match block.constant(end) {
+        Some(text) => {
+            let day: Date = text.parse().ok().filter(|_| text.len() <= "2000-01-01".len())?;
+            (day.to_string(), format!("'{day}'"), format!("'{}'", day.tomorrow().ok()?))
+        }
+        None if block.class(end) == Some(Class::Date) => {
+            (end.to_string(), operand(end), format!("{} + 1", operand(end)))
+        }
+        None => return None,
+    };
+    let time = operand(time);
     let from = start.map(|start| format!("{time} >= {start} AND ")).unwrap_or_default();
-    let range = format!("{from}{time} < '{next}'");
-    Some(Spot {
-        written: expr.clone(),
-        other: if let Expr::Between { negated: true, .. } = expr {
-            format!("NOT ({range})")
-        } else {
-            range
-        },
-        sense: Sense::WholeDay { day: day.to_string() },
-        risk: Some(format!("{time} > '{day}' AND {time} < '{next}'")),
-    })
+    let range = format!("{from}{time} < {next}");
+    let other = if let Expr::Between { negated: true, .. } = expr {
+        format!("NOT ({range})")
+    } else {
+        range
+    };
+    Some(
+        Spot::new(block, expr, other, Sense::WholeDay { day })
+            .at_risk(format!("{time} > {midnight} AND {time} < {next}")),
+    )
 }

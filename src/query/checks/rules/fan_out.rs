@@ -5,7 +5,7 @@
 //! in several groups, once each, is not repeated. Starting from the many side, as `sum(seats)` over
 //! `flights JOIN planes` does, asks for the repeats, and they are only noted.
 
-use sqlparser::ast::Expr;
+use sqlparser::ast::{Expr, WindowType};
 
 use crate::query::caution::{Caution, Code, Repetition};
 use crate::query::checks::probe::{Check, FIRST_ROWS, Probe, counts};
@@ -26,6 +26,8 @@ struct Aggregate {
     function: String,
     argument: Expr,
     filter: Option<Box<Expr>>,
+    /// The keys of its `PARTITION BY`, if it is a window function.
+    partition: Vec<Expr>,
 }
 
 /// The rows of one table, on their way up to an aggregate.
@@ -38,6 +40,12 @@ struct Counted<'a> {
 }
 
 pub fn checks<'a>(subject: &'a Subject<'a>, block: Block<'a>) -> Vec<Check<'a>> {
+    // Beside groups, a window function reads those and no table's rows.
+    let aggregate = |expr: &Expr| {
+        aggregate(expr).filter(|_| {
+            is_aggregate(expr) || !block.scope.aggregates() && block.scope.group_keys().is_empty()
+        })
+    };
     let in_item = |item| {
         let mut found = collect(item, aggregate);
         // `count(*) - count(x)` is about the joined rows on purpose.
@@ -50,7 +58,12 @@ pub fn checks<'a>(subject: &'a Subject<'a>, block: Block<'a>) -> Vec<Check<'a>> 
     for aggregate in found {
         let Some(path) = path(block, &value_references(&aggregate.argument)) else { continue };
         let places = Vec::from_iter(path.iter().map(|(block, item)| (block.scope.id, *item)));
-        let key = (places, aggregate.function == "sum", aggregate.filter.clone());
+        let key = (
+            places,
+            aggregate.function == "sum",
+            aggregate.filter.clone(),
+            aggregate.partition.clone(),
+        );
         if path.iter().any(|(block, item)| block.can_repeat(*item)) && !probed.contains(&key) {
             checks.extend(Counted { subject, aggregate, path }.check(Some(FIRST_ROWS)));
             probed.push(key);
@@ -60,9 +73,19 @@ pub fn checks<'a>(subject: &'a Subject<'a>, block: Block<'a>) -> Vec<Check<'a>> 
 }
 
 fn aggregate(expr: &Expr) -> Option<Aggregate> {
-    let call = call_of(expr, &["sum", "avg", "count"]).filter(|_| is_aggregate(expr))?;
+    let call = call_of(expr, &["sum", "avg", "count"])?;
+    let partition = match &call.over {
+        Some(WindowType::WindowSpec(window)) => window.partition_by.clone(),
+        Some(WindowType::NamedWindow(_)) => return None,
+        None => Vec::new(),
+    };
     let argument = only_argument(call)?.clone();
-    Some(Aggregate { function: function_name(call), argument, filter: call.filter.clone() })
+    Some(Aggregate {
+        function: function_name(call),
+        argument,
+        filter: call.filter.clone(),
+        partition,
+    })
 }
 
 /// From `block` down to the one item whose rows give `names` their values, if there is just one.
@@ -148,7 +171,7 @@ impl<'a> Counted<'a> {
 
     /// Gives how many times the table's rows were met, how many they are, and how many were repeated.
     fn sql(&self, first: Option<u64>) -> Option<String> {
-        let Aggregate { function, argument, filter } = &self.aggregate;
+        let Aggregate { function, argument, filter, partition } = &self.aggregate;
         let (&(top, _), &(block, item)) = (self.path.first()?, self.path.last()?);
         let (from, mut draft) = (&block.scope.from[item], self.subject.draft());
         let alias = identifier(&from.alias);
@@ -197,7 +220,8 @@ impl<'a> Counted<'a> {
             .flat_map(|it| top.columns_in(it));
         let tied =
             tied.filter(|column| column.block.scope.id == top.scope.id).map(|column| column.expr());
-        let keys = Vec::from_iter(top.group_keys().into_iter().chain(tied));
+        let keys =
+            Vec::from_iter(top.group_keys().into_iter().chain(partition.clone()).chain(tied));
         let selected =
             String::from_iter(keys.iter().enumerate().map(|(at, key)| format!("{key} AS k{at}, ")));
         let groups = String::from_iter((0..keys.len()).map(|at| format!("k{at}, ")));

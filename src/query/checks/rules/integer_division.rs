@@ -6,35 +6,28 @@
 use sqlparser::ast::{BinaryOperator, Expr};
 
 use crate::query::caution::Sense;
-use crate::query::checks::probe::Check;
-use crate::query::checks::rewrite::Spot;
-use crate::query::checks::subject::Subject;
+use crate::query::checks::spot::Spot;
 use crate::sql::parsed::{Block, Class};
 use crate::sql::syntax::{contains, has_subquery, is_row_count, operand, references, unnested};
 
-pub fn checks<'a>(subject: &'a Subject<'a>, block: Block<'a>) -> Vec<Check<'a>> {
-    block
-        .find(|expr| spot(block, expr))
-        .into_iter()
-        .map(|spot| spot.check(subject, block))
-        .collect()
+pub fn spots(block: Block<'_>) -> Vec<Spot<'_>> {
+    block.find(|expr| spot(block, expr))
 }
 
-fn spot(block: Block<'_>, expr: &Expr) -> Option<Spot> {
+fn spot<'a>(block: Block<'a>, expr: &Expr) -> Option<Spot<'a>> {
     let Expr::BinaryOp { left, op: BinaryOperator::Divide, right } = expr else { return None };
     let is_integer = |side: &Expr| block.class(side).is_some_and(Class::is_integer);
     let are_integers = (is_integer(left) || is_integer(right)) && may_be_integer(block, expr);
     let divisor_varies =
         !references(right).is_empty() || contains(right, is_row_count) || has_subquery(right);
-    (are_integers && divisor_varies && !makes_buckets(block, expr, right)).then(|| Spot {
-        written: expr.clone(),
-        other: format!("{}::numeric / {right}", operand(left)),
-        sense: Sense::RemainderKept,
-        risk: Some(format!(
-            "pg_typeof({0} / {right}) IN ('int2', 'int4', 'int8') AND {0}::numeric % nullif({right}, 0)::numeric <> 0",
-            operand(left)
-        )),
-    })
+    if !are_integers || !divisor_varies || makes_buckets(block, expr, right) {
+        return None;
+    }
+    let left = operand(left);
+    let spot = Spot::new(block, expr, format!("{left}::numeric / {right}"), Sense::RemainderKept);
+    Some(spot.at_risk(format!(
+        "pg_typeof({left} / {right}) IN ('int2', 'int4', 'int8') AND {left}::numeric % nullif({right}, 0)::numeric <> 0"
+    )))
 }
 
 /// Where the type of a part is unknown, as that of the user's own function is, the server is asked.

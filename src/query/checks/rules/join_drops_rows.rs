@@ -56,20 +56,22 @@ fn check<'a>(subject: &'a Subject<'a>, block: Block<'a>, link: &Equijoin<'a>) ->
     );
     conditions.push(format!("{key} IS NULL"));
     let unmatched = first_row(&outer, &conditions);
-    let [table, other] = [from, to].map(|item| spelled(&scope.from[item].label));
+    let is_self_join = scope.from[from].label == scope.from[to].label;
+    let [table, other] = [&scope.from[from], &scope.from[to]]
+        .map(|it| spelled(if is_self_join { &it.alias } else { &it.label }));
     let reading = OtherReading { sense: Sense::UnmatchedKept { table, other }, sql };
     let probe = Probe::new(
         Code::JoinDropsRows,
         outer.ctes.wrap(&count),
         subject.one_pass(),
         move |answer| {
-            let evidence = match counts(answer)? {
+            let witness = match counts(answer)? {
                 [rows, matched] if 2 * matched <= rows => return None,
                 [rows, matched] if matched < rows => Witness::Seen,
                 [FIRST_ROWS, _] => Witness::Row(unmatched),
                 _ => return None,
             };
-            Some(Rewrite { reading, draft, evidence }.check(subject))
+            Some(Rewrite { reading, draft, witness }.check(subject))
         },
     );
     Some(probe.may_end_early().into())

@@ -20,33 +20,43 @@ mod tie_at_limit;
 mod time_reading;
 
 use super::probe::Check;
+use super::spot::{Spot, rewrites};
 use super::subject::Subject;
 use crate::sql::lexer::{Token, TokenKind, tokens};
 use crate::sql::parsed::Block;
 use crate::sql::{Script, Statement};
 
-type Rule = for<'a> fn(&'a Subject<'a>, Block<'a>) -> Vec<Check<'a>>;
+/// The rules that only replace expressions.
+const SPOTS: &[for<'a> fn(Block<'a>) -> Vec<Spot<'a>>] = &[
+    null_left_out::spots,
+    not_in_null::spots,
+    day_boundary::spots,
+    time_reading::spots,
+    overcount::spots,
+    integer_division::spots,
+    float_sum::spots,
+];
 
-const RULES: &[Rule] = &[
+/// Those that rewrite more, or must ask the server first.
+const CHECKS: &[for<'a> fn(&'a Subject<'a>, Block<'a>) -> Vec<Check<'a>>] = &[
     outer_column::checks,
-    null_left_out::checks,
-    not_in_null::checks,
     null_on_top::checks,
     text_filters::checks,
     text_order::checks,
-    day_boundary::checks,
     time_reading::checks,
     fan_out::checks,
     join_drops_rows::checks,
     outer_join_undone::checks,
     overcount::checks,
-    integer_division::checks,
-    float_sum::checks,
 ];
 
 pub fn checks<'a>(subject: &'a Subject<'a>) -> Vec<Check<'a>> {
-    let in_block = |block| RULES.iter().flat_map(move |rule| rule(subject, block));
-    let mut checks = Vec::from_iter(subject.resolved.blocks().flat_map(in_block));
+    let (mut spots, mut checks) = (Vec::new(), Vec::new());
+    for block in subject.resolved.blocks() {
+        spots.extend(SPOTS.iter().flat_map(|rule| rule(block)));
+        checks.extend(CHECKS.iter().flat_map(|rule| rule(subject, block)));
+    }
+    checks.extend(rewrites(subject, spots).into_iter().map(|rewrite| rewrite.check(subject)));
     checks.extend(tie_at_limit::checks(subject));
     checks.extend(time_reading::check_setting(subject));
     checks

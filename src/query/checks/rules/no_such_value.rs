@@ -47,7 +47,8 @@ fn is_telling(filter: &TextFilter<'_>, test: &Test, value: &str, seen: &ValueCou
     // A `CASE` or a `<>` may well allow for a value that never came.
     let is_required = !test.is_negated
         && (contains(&select.selection, is_test) || contains(&select.from, is_test));
-    let is_id = value.contains(|c: char| c.is_ascii_digit()) && seen.distinct > FEW_VALUES
+    let is_id = value.contains(|c: char| c.is_ascii_digit() || c == '@')
+        && seen.distinct > FEW_VALUES
         || value.parse::<f64>().is_ok();
     is_required && !is_id && !value.is_empty() || !spellings(value, seen).is_empty()
 }

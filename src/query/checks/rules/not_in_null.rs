@@ -5,9 +5,8 @@
 use sqlparser::ast::{BinaryOperator, Expr, InTarget, Query, UnaryOperator};
 
 use crate::query::caution::Sense;
-use crate::query::checks::probe::Check;
-use crate::query::checks::rewrite::{Rewrite, Spot, Witness};
-use crate::query::checks::subject::Subject;
+use crate::query::checks::rewrite::Witness;
+use crate::query::checks::spot::Spot;
 use crate::sql::parsed::Block;
 use crate::sql::syntax::{array_elements, is_null, operand, quoted, unnested};
 
@@ -17,12 +16,8 @@ enum List {
     Array(Expr),
 }
 
-pub fn checks<'a>(subject: &'a Subject<'a>, block: Block<'a>) -> Vec<Check<'a>> {
-    let rewrites = block.find(|expr| {
-        let (tested, list) = negated_list(expr)?;
-        rewrite(subject, block, expr, &operand(tested), list)
-    });
-    rewrites.into_iter().map(|rewrite| rewrite.check(subject)).collect()
+pub fn spots(block: Block<'_>) -> Vec<Spot<'_>> {
+    block.find(|expr| spot(block, expr))
 }
 
 fn negated_list(expr: &Expr) -> Option<(&Expr, List)> {
@@ -45,52 +40,56 @@ fn negated_list(expr: &Expr) -> Option<(&Expr, List)> {
         }
         _ => return None,
     };
-    // A NULL in one part of a row leaves the other parts to decide.
-    (!matches!(unnested(tested), Expr::Tuple(_))).then_some((tested, list))
+    Some((tested, list))
 }
 
-fn rewrite(
-    subject: &Subject<'_>,
-    block: Block<'_>,
-    written: &Expr,
-    tested: &str,
-    list: List,
-) -> Option<Rewrite> {
-    let spot = |other: String| {
-        Spot { written: written.clone(), other, sense: Sense::NullsOutOfList, risk: None }
-            .rewrite(subject, block)
-    };
+fn spot<'a>(block: Block<'a>, written: &Expr) -> Option<Spot<'a>> {
+    let (tested, list) = negated_list(written)?;
+    let tested = operand(tested);
+    let spot = |other: String| Spot::new(block, written, other, Sense::NullsOutOfList);
     match list {
         List::Values(values) => {
             let kept =
                 Vec::from_iter(values.iter().filter(|it| !is_null(it)).map(ToString::to_string));
-            let other = if kept.is_empty() {
-                "true".to_owned()
-            } else {
-                format!("{tested} NOT IN ({})", kept.join(", "))
+            let other = match kept.is_empty() {
+                true => "true".to_owned(),
+                false => format!("{tested} NOT IN ({})", kept.join(", ")),
             };
-            (kept.len() < values.len()).then(|| Rewrite { evidence: Witness::Seen, ..spot(other) })
+            (kept.len() < values.len()).then(|| spot(other).given(Witness::Seen))
         }
         List::Array(array) => {
             let elements = array_elements(&block.constant(&array)?)?;
             let other = format!("{tested} <> ALL ({})", without_nulls(&elements));
-            elements.contains(&None).then(|| Rewrite { evidence: Witness::Seen, ..spot(other) })
+            elements.contains(&None).then(|| spot(other).given(Witness::Seen))
         }
         List::Query(query) => {
             let inner = block.resolved.block_of(&query);
-            let item = inner.and_then(|inner| inner.outputs().pop()).map(|(_, item)| item);
-            if inner.zip(item.as_ref()).is_some_and(|(inner, item)| inner.never_gives_null(item)) {
-                return None;
-            }
-            let items = format!("SELECT item FROM ({query}) list(item) WHERE item IS");
-            let mut rewrite = spot(format!("{tested} NOT IN ({items} NOT NULL)"));
-            rewrite.reading.sql =
-                format!("… WHERE {} IS NOT NULL", item.as_ref().map_or("…".to_owned(), operand));
-            if inner.is_none_or(|inner| !inner.is_correlated(&inner.scope.select)) {
-                rewrite.evidence =
-                    Witness::Row(block.scope.ctes.wrap(&format!("{items} NULL LIMIT 1")));
-            }
-            Some(rewrite)
+            let nullable = inner.map(|inner| {
+                let outputs = inner
+                    .outputs()
+                    .into_iter()
+                    .filter(|(_, output)| !inner.never_gives_null(output));
+                Vec::from_iter(
+                    outputs.map(|(_, output)| format!("{} IS NOT NULL", operand(&output))),
+                )
+            });
+            let shown = nullable.map_or("… IS NOT NULL".to_owned(), |tests| tests.join(" AND "));
+            let rows = |test: &str| {
+                format!("SELECT * FROM ({query}) list WHERE (ROW(list.*) IS NOT NULL) = {test}")
+            };
+            let witness = match inner.is_some_and(|inner| inner.is_correlated(&inner.scope.select))
+            {
+                true => Witness::None,
+                false => Witness::Row(
+                    block
+                        .scope
+                        .ctes
+                        .wrap(&format!("SELECT 1 FROM ({}) nulls LIMIT 1", rows("false"))),
+                ),
+            };
+            let other = format!("{tested} NOT IN ({})", rows("true"));
+            (!shown.is_empty())
+                .then(|| spot(other).given(witness).shown_as(format!("… WHERE {shown}")))
         }
     }
 }

@@ -6,27 +6,23 @@
 use sqlparser::ast::{BinaryOperator, Expr, UnaryOperator};
 
 use crate::query::caution::Sense;
-use crate::query::checks::probe::Check;
-use crate::query::checks::rewrite::{Rewrite, Spot, witness};
-use crate::query::checks::subject::Subject;
-use crate::sql::parsed::{Block, Class};
+use crate::query::checks::spot::{Spot, witness};
+use crate::sql::parsed::{Block, Class, ColumnOrigin};
 use crate::sql::syntax::{
     call_of, contains, is_aggregate, is_null, only_argument, operand, unnested, with_argument,
 };
 
-pub fn checks<'a>(subject: &'a Subject<'a>, block: Block<'a>) -> Vec<Check<'a>> {
+pub fn spots(block: Block<'_>) -> Vec<Spot<'_>> {
     let outputs = block.outputs();
     // As a column of the result, the NULL is there for the reader to see.
     let is_output = |expr: &Expr| outputs.iter().any(|(_, output)| unnested(output) == expr);
-    let comparisons = block.find(|expr| {
-        equals_null(expr).or_else(|| excludes(block, expr).filter(|_| !is_output(expr)))
-    });
-    let rewrites = comparisons.into_iter().map(|spot| spot.rewrite(subject, block));
-    let sums = block.find(|expr| sum_of_terms(subject, block, expr));
-    rewrites.chain(sums).map(|rewrite| rewrite.check(subject)).collect()
+    block.find(|expr| {
+        let excluded = || excludes(block, expr).filter(|_| !is_output(expr));
+        equals_null(block, expr).or_else(excluded).or_else(|| sum_of_terms(block, expr))
+    })
 }
 
-fn equals_null(expr: &Expr) -> Option<Spot> {
+fn equals_null<'a>(block: Block<'a>, expr: &Expr) -> Option<Spot<'a>> {
     let Expr::BinaryOp { left, op, right } = expr else { return None };
     let test = match op {
         BinaryOperator::Eq => "IS NULL",
@@ -39,15 +35,10 @@ fn equals_null(expr: &Expr) -> Option<Spot> {
         _ => return None,
     };
     let other = format!("{} {test}", operand(tested));
-    Some(Spot {
-        written: expr.clone(),
-        other,
-        sense: Sense::NullTested,
-        risk: Some("true".to_owned()),
-    })
+    Some(Spot::new(block, expr, other, Sense::NullTested).at_risk("true".to_owned()))
 }
 
-fn excludes(block: Block<'_>, expr: &Expr) -> Option<Spot> {
+fn excludes<'a>(block: Block<'a>, expr: &Expr) -> Option<Spot<'a>> {
     use BinaryOperator::{
         NotEq, PGNotILikeMatch, PGNotLikeMatch, PGRegexNotIMatch, PGRegexNotMatch,
     };
@@ -86,31 +77,38 @@ fn excludes(block: Block<'_>, expr: &Expr) -> Option<Spot> {
     };
     let nullable = Vec::from_iter(operands.into_iter().filter(is_at_risk));
     let names = Vec::from_iter(nullable.iter().map(ToString::to_string)).join(" or ");
-    let risk = any_is_null(&nullable)?;
-    Some(Spot {
-        written: expr.clone(),
-        other,
-        sense: Sense::NullsKept { operand: names },
-        risk: Some(risk),
-    })
+    Some(
+        Spot::new(block, expr, other, Sense::NullsKept { operand: names })
+            .at_risk(any_is_null(&nullable)?),
+    )
 }
 
-fn sum_of_terms(subject: &Subject<'_>, block: Block<'_>, expr: &Expr) -> Option<Rewrite> {
+fn sum_of_terms<'a>(block: Block<'a>, expr: &Expr) -> Option<Spot<'a>> {
     let call = call_of(expr, &["sum"])?;
-    let sum = unnested(only_argument(call)?);
-    if terms(sum).len() < 2 || contains(sum, is_aggregate) {
-        return None;
+    let summed = unnested(only_argument(call)?);
+    if let Some(ColumnOrigin::Selected(id, addition)) =
+        block.column(summed).map(|it| it.traced().origin)
+    {
+        let inner = block.resolved.block(*id)?;
+        let (other, risk) = null_as_zero(inner, addition)?;
+        return Some(Spot::new(inner, addition, other, Sense::NullAsZero).at_risk(risk));
     }
+    // The spot is the whole call, so that the same addition elsewhere stays as it is.
+    let (other, risk) = null_as_zero(block, summed)?;
+    let spot = Spot::new(block, expr, with_argument(call, &other).to_string(), Sense::NullAsZero);
+    Some(spot.given(witness(block, summed, &risk)))
+}
+
+/// `addition` with 0 for each NULL, and a condition for where it has one.
+fn null_as_zero(block: Block<'_>, addition: &Expr) -> Option<(String, String)> {
     let is_at_risk = |term: &&Expr| {
         block.class(term).is_some_and(Class::is_number)
             && block.is_nullable(term)
             && !is_tested_for_null(block, term)
     };
-    let nullable = Vec::from_iter(terms(sum).into_iter().filter(is_at_risk));
-    let evidence = witness(block, sum, &any_is_null(&nullable)?);
-    let other = with_argument(call, &with_zeros(sum, &nullable)).to_string();
-    let spot = Spot { written: expr.clone(), other, sense: Sense::NullAsZero, risk: None };
-    Some(Rewrite { evidence, ..spot.rewrite(subject, block) })
+    let all = Some(terms(addition)).filter(|terms| terms.len() > 1)?;
+    let nullable = Vec::from_iter(all.into_iter().filter(is_at_risk));
+    Some((with_zeros(addition, &nullable), any_is_null(&nullable)?))
 }
 
 /// What `+` and `-` join.

@@ -6,7 +6,8 @@ use sqlparser::ast::{OrderByExpr, OrderBySort};
 
 use crate::query::caution::{OtherReading, Sense};
 use crate::query::checks::probe::Check;
-use crate::query::checks::rewrite::{Rewrite, witness};
+use crate::query::checks::rewrite::Rewrite;
+use crate::query::checks::spot::witness;
 use crate::query::checks::subject::Subject;
 use crate::sql::parsed::Block;
 use crate::sql::syntax::operand;
@@ -25,7 +26,7 @@ pub fn checks<'a>(subject: &'a Subject<'a>, block: Block<'a>) -> Vec<Check<'a>> 
         let rewrite = Rewrite {
             draft: subject.draft().sort_key(block.scope, place, &sql),
             reading: OtherReading { sense: Sense::NullsLast, sql },
-            evidence: witness(block, &sorted, &format!("{} IS NULL", operand(&sorted))),
+            witness: witness(block, &sorted, &format!("{} IS NULL", operand(&sorted))),
         };
         rewrite.check(subject)
     };

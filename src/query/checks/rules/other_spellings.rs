@@ -8,7 +8,8 @@ use sqlparser::ast::Expr;
 use crate::catalog::spelling::fold;
 use crate::query::caution::Sense;
 use crate::query::checks::probe::Check;
-use crate::query::checks::rewrite::{Spot, Witness};
+use crate::query::checks::rewrite::Witness;
+use crate::query::checks::spot::Spot;
 use crate::query::checks::text_filter::{Test, TextFilter};
 use crate::query::checks::value_counts::{FEW_VALUES, Stored, ValueCounts};
 use crate::sql::syntax::{operand, quoted, unnested};
@@ -61,13 +62,11 @@ fn rewrite<'a>(
     };
     let others = || spellings.iter().map(|it| &it.value);
     let not = if test.is_negated { "NOT " } else { "" };
-    let spot = Spot {
-        written: test.written.clone(),
-        other: format!("{tested} {not}IN ({})", list(&mut test.values.iter().chain(others()))),
-        sense: Sense::Spellings { column: filter.label(), count: spellings.len() },
-        risk: Some(format!("{tested} IN ({})", list(&mut others()))),
-    };
-    let mut rewrite = spot.rewrite(filter.subject, block);
+    let other = format!("{tested} {not}IN ({})", list(&mut test.values.iter().chain(others())));
+    let sense = Sense::Spellings { column: filter.label(), count: spellings.len() };
+    let spot = Spot::new(block, &test.written, other, sense);
+    let mut rewrite =
+        spot.at_risk(format!("{tested} IN ({})", list(&mut others()))).alone(filter.subject);
     let may_show = |value: &String| {
         filter
             .disclosure(counts)
@@ -81,7 +80,7 @@ fn rewrite<'a>(
     let is_own =
         |it: &&Expr| *unnested(it) == test.written || filter.other_conditions().contains(it);
     if block.scope.from.len() == 1 && conditions.iter().all(is_own) {
-        rewrite.evidence = Witness::Seen;
+        rewrite.witness = Witness::Seen;
     }
     rewrite.check(filter.subject)
 }

@@ -67,13 +67,13 @@ fn rewrite(subject: &Subject<'_>, block: Block<'_>, place: usize) -> Option<Rewr
     };
     let mut unmatched = standing_alone(block, kept);
     unmatched.push(format!("({conditions}) IS NOT TRUE"));
-    let evidence = Witness::Row(first_row(&draft.scope(scope)?, &unmatched));
+    let witness = Witness::Row(first_row(&draft.scope(scope)?, &unmatched));
     let shown = Vec::from_iter(moved.iter().map(|it| as_conjunct(it))).join(" AND ");
     let reading = OtherReading {
         sense: Sense::ConditionInJoin { table: spelled(&item.label) },
         sql: format!("ON … AND {shown}"),
     };
-    Some(Rewrite { reading, draft, evidence })
+    Some(Rewrite { reading, draft, witness })
 }
 
 /// As one operand of `AND`.

@@ -8,7 +8,7 @@ use sqlparser::ast::{BinaryOperator, Expr, Function, UnaryOperator};
 use crate::query::caution::{Code, Sense};
 use crate::query::checks::probe::{Check, Probe};
 use crate::query::checks::reference::{self, IsReference};
-use crate::query::checks::rewrite::{Rewrite, Spot, witness};
+use crate::query::checks::spot::{Spot, witness};
 use crate::query::checks::subject::Subject;
 use crate::query::transaction::TextRows;
 use crate::sql::parsed::{Block, Equijoin};
@@ -17,15 +17,17 @@ use crate::sql::syntax::{
 };
 use crate::text::spelled;
 
-pub fn checks<'a>(subject: &'a Subject<'a>, block: Block<'a>) -> Vec<Check<'a>> {
-    let mut checks = block.find(|expr| Some(of_condition(subject, block, expr)?.check(subject)));
-    for link in block.links().iter().filter(|link| adds_children(block, link)) {
-        checks.extend(block.find(|expr| of_rows(subject, block, expr, link)));
-    }
-    checks
+pub fn spots(block: Block<'_>) -> Vec<Spot<'_>> {
+    block.find(|expr| of_condition(block, expr))
 }
 
-fn of_condition(subject: &Subject<'_>, block: Block<'_>, expr: &Expr) -> Option<Rewrite> {
+pub fn checks<'a>(subject: &'a Subject<'a>, block: Block<'a>) -> Vec<Check<'a>> {
+    let links = block.links();
+    let to_children = links.iter().filter(|link| adds_children(block, link));
+    to_children.flat_map(|link| block.find(|expr| of_rows(subject, block, expr, link))).collect()
+}
+
+fn of_condition<'a>(block: Block<'a>, expr: &Expr) -> Option<Spot<'a>> {
     let call = call_of(expr, &["count"])?;
     let counted = unnested(only_argument(call)?);
     let holds = match counted {
@@ -38,14 +40,8 @@ fn of_condition(subject: &Subject<'_>, block: Block<'_>, expr: &Expr) -> Option<
     let filter =
         call.filter.iter().fold(holds.clone(), |holds, own| format!("({holds}) AND ({own})"));
     let other = Function { filter: Some(Box::new(verbatim(&filter))), ..with_argument(call, "*") };
-    let spot = Spot {
-        written: expr.clone(),
-        other: other.to_string(),
-        sense: Sense::TruthsCounted,
-        risk: None,
-    };
-    let evidence = witness(block, counted, &format!("NOT ({holds})"));
-    Some(Rewrite { evidence, ..spot.rewrite(subject, block) })
+    let spot = Spot::new(block, expr, other.to_string(), Sense::TruthsCounted);
+    Some(spot.given(witness(block, counted, &format!("NOT ({holds})"))))
 }
 
 /// A bare column is left out: counting it is how one asks how often it is filled.
@@ -95,11 +91,10 @@ fn of_rows<'a>(
     let key = &link.from[0];
     let sense = Sense::MatchesCounted { table: spelled(&key.from_item().label) };
     let counting = |key: &str| with_argument(call, key).to_string();
-    let spot =
-        Spot { written: expr.clone(), other: counting(&key.expr().to_string()), sense, risk: None };
-    let mut rewrite = spot.rewrite(subject, block);
-    rewrite.reading.sql = counting(&key.label());
-    rewrite.evidence = witness(block, &key.expr(), &format!("{} IS NULL", operand(&key.expr())));
+    let rewrite = Spot::new(block, expr, counting(&key.expr().to_string()), sense)
+        .shown_as(counting(&key.label()))
+        .given(witness(block, &key.expr(), &format!("{} IS NULL", operand(&key.expr()))))
+        .alone(subject);
     // A group that is one row of the other table has nothing else to count.
     let groups = block.columns_in(&block.group_keys());
     if !groups.is_empty() && block.is_keyed(link.to_item(), &groups) {

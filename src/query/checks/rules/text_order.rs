@@ -17,27 +17,44 @@ use crate::sql::syntax::{
     with_argument,
 };
 
-/// A number, perhaps with the sign of a currency or of percent. Both regex engines read it alike.
-const NUMBER: &str = r"^\s*[$€£]?([-+]?[0-9]{1,18}(?:\.[0-9]+)?)\s*%?\s*$";
+/// A number with its sign and perhaps that of a currency before it, or of percent after it. It may have
+/// commas between thousands, or a small exponent. Both regex engines read this alike.
+const NUMBER: &str = concat!(
+    r"^\s*([-+]?[$\xA2-\xA5\u20A0-\u20BF]?|[$\xA2-\xA5\u20A0-\u20BF][-+])",
+    r"(([0-9]{1,18}|[0-9]{1,3}(,[0-9]{3}){1,5})(\.[0-9]+)?|\.[0-9]+|[0-9](\.[0-9]+)?[eE][-+]?0?[0-9])",
+    r"\s*%?\s*$"
+);
 /// Enough to tell what a column holds.
 const SAMPLE_ROWS: u32 = 1000;
 
+type Edit<'a> = Box<dyn FnOnce(Draft) -> Draft + 'a>;
+
 /// A place where `text` is put in order.
-struct Ordering {
+struct Ordering<'a> {
     text: Expr,
     /// Given `text` as a number in SQL, the words for the reader.
     shown: Box<dyn Fn(&str) -> String + Send + Sync>,
-    draft: Draft,
+    edit: Edit<'a>,
 }
 
 pub fn checks<'a>(subject: &'a Subject<'a>, block: Block<'a>) -> Vec<Check<'a>> {
-    let mut orderings = block
-        .find(|expr| extreme(subject, block, expr).or_else(|| comparison(subject, block, expr)));
-    orderings.extend(block.find(|expr| window_key(subject, block, expr)));
+    let mut all = block.find(|expr| {
+        extreme(block, expr).or_else(|| comparison(block, expr)).or_else(|| window_key(block, expr))
+    });
     // Without a limit, the same rows come in any order.
     let keys = block.scope.order_by.iter().enumerate().filter(|_| block.scope.is_limited);
-    orderings.extend(keys.filter_map(|(place, key)| sort_key(subject, block, place, key)));
-    orderings.into_iter().filter_map(|ordering| check(subject, block, ordering)).collect()
+    all.extend(keys.filter_map(|(place, key)| sort_key(block, place, key)));
+    let mut checks = Vec::new();
+    while let Some(text) = all.first().map(|first| first.text.clone()) {
+        let of_text = all.extract_if(.., |ordering| block.is_same(&ordering.text, &text)).collect();
+        checks.extend(check(subject, block, text, of_text));
+    }
+    checks
+}
+
+fn replacing<'a>(block: Block<'a>, old: &Expr, new: String) -> Edit<'a> {
+    let old = old.clone();
+    Box::new(move |draft| draft.replace(block.scope, &old, &new))
 }
 
 fn is_text(block: Block<'_>, expr: &Expr) -> bool {
@@ -47,10 +64,13 @@ fn is_text(block: Block<'_>, expr: &Expr) -> bool {
 
 /// NULL for a text that is no number, where a cast would fail the query.
 fn as_number(text: &Expr) -> String {
-    format!("substring({}::text FROM '{NUMBER}')::numeric", operand(text))
+    let text = format!(r#"{}::text COLLATE "C""#, operand(text));
+    format!(
+        "CASE WHEN {text} ~ '{NUMBER}' THEN regexp_replace({text}, '[^-+.0-9eE]', '', 'g')::numeric END"
+    )
 }
 
-fn extreme(subject: &Subject<'_>, block: Block<'_>, expr: &Expr) -> Option<Ordering> {
+fn extreme<'a>(block: Block<'a>, expr: &Expr) -> Option<Ordering<'a>> {
     let call = call_of(expr, &["min", "max"])?.clone();
     let text = only_argument(&call).filter(|it| is_text(block, it))?.clone();
     // The answer must stay the stored text, so that '007' is not taken to differ from 7. Each value gets a
@@ -61,19 +81,23 @@ fn extreme(subject: &Subject<'_>, block: Block<'_>, expr: &Expr) -> Option<Order
         operand(&text)
     );
     let other = format!(r#"substr({}, 33) COLLATE "default""#, with_argument(&call, &sortable));
-    let draft = subject.draft().replace(block.scope, expr, &other);
+    let edit = replacing(block, expr, other);
     Some(Ordering {
         text,
-        draft,
+        edit,
         shown: Box::new(move |number| with_argument(&call, number).to_string()),
     })
 }
 
-fn comparison(subject: &Subject<'_>, block: Block<'_>, expr: &Expr) -> Option<Ordering> {
+fn comparison<'a>(block: Block<'a>, expr: &Expr) -> Option<Ordering<'a>> {
     use BinaryOperator::{Gt, GtEq, Lt, LtEq};
     static IS_NUMBER: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(NUMBER).ok());
-    let number =
-        |bound: &Expr| Some(IS_NUMBER.as_ref()?.captures(&block.constant(bound)?)?[1].to_owned());
+    let number = |bound: &Expr| {
+        let text = block
+            .constant(bound)
+            .filter(|text| IS_NUMBER.as_ref().is_some_and(|it| it.is_match(text)))?;
+        Some(text.replace(|c: char| !c.is_ascii_digit() && !"-+.eE".contains(c), ""))
+    };
     let (text, before, after) = match expr {
         Expr::BinaryOp { left, op: op @ (Lt | LtEq | Gt | GtEq), right } => {
             match is_text(block, left) {
@@ -92,41 +116,38 @@ fn comparison(subject: &Subject<'_>, block: Block<'_>, expr: &Expr) -> Option<Or
         _ => return None,
     };
     let shown = move |number: &str| format!("{before}{number}{after}");
-    let draft = subject.draft().replace(block.scope, expr, &shown(&as_number(text)));
-    Some(Ordering { text: (**text).clone(), draft, shown: Box::new(shown) })
+    let edit = replacing(block, expr, shown(&as_number(text)));
+    Some(Ordering { text: (**text).clone(), edit, shown: Box::new(shown) })
 }
 
-fn sort_key(
-    subject: &Subject<'_>,
-    block: Block<'_>,
-    place: usize,
-    key: &OrderByExpr,
-) -> Option<Ordering> {
-    let text = block.sort_key(&key.expr);
-    by_number(block, text, key, |keys| subject.draft().sort_key(block.scope, place, keys))
+fn sort_key<'a>(block: Block<'a>, place: usize, key: &OrderByExpr) -> Option<Ordering<'a>> {
+    let edit = move |keys: String| {
+        Box::new(move |draft: Draft| draft.sort_key(block.scope, place, &keys)) as _
+    };
+    by_number(block, block.sort_key(&key.expr), key, edit)
 }
 
 /// For `row_number() OVER (ORDER BY weight)`.
-fn window_key(subject: &Subject<'_>, block: Block<'_>, expr: &Expr) -> Option<Ordering> {
+fn window_key<'a>(block: Block<'a>, expr: &Expr) -> Option<Ordering<'a>> {
     let Expr::Function(call) = expr else { return None };
     let Some(WindowType::WindowSpec(window)) = &call.over else { return None };
     let place = window.order_by.iter().position(|key| is_text(block, &key.expr))?;
     let key = &window.order_by[place];
     by_number(block, key.expr.clone(), key, |keys| {
         let mut window = window.clone();
-        window.order_by[place] = verbatim_key(keys);
+        window.order_by[place] = verbatim_key(&keys);
         let other = Function { over: Some(WindowType::WindowSpec(window)), ..call.clone() };
-        subject.draft().replace(block.scope, expr, &other.to_string())
+        replacing(block, expr, other.to_string())
     })
 }
 
-/// `draft` puts some keys in the place of `key`, which sorts by `text`.
-fn by_number(
+/// `edit` puts some keys in the place of `key`, which sorts by `text`.
+fn by_number<'a>(
     block: Block<'_>,
     text: Expr,
     key: &OrderByExpr,
-    draft: impl FnOnce(&str) -> Draft,
-) -> Option<Ordering> {
+    edit: impl FnOnce(String) -> Edit<'a>,
+) -> Option<Ordering<'a>> {
     if !is_text(block, &text) {
         return None;
     }
@@ -134,7 +155,7 @@ fn by_number(
     let is_descending = options.sort == Some(OrderBySort::Desc);
     let direction = |is_descending: bool| if is_descending { "DESC" } else { "ASC" };
     // NULLs stay where they were, and what is no number goes last.
-    let draft = draft(&format!(
+    let edit = edit(format!(
         "{} IS NULL {}, {} {} NULLS LAST",
         operand(&text),
         direction(options.nulls_first.unwrap_or(is_descending)),
@@ -143,7 +164,7 @@ fn by_number(
     ));
     Some(Ordering {
         text,
-        draft,
+        edit,
         shown: Box::new(move |number| format!("ORDER BY {number}{options}")),
     })
 }
@@ -152,8 +173,12 @@ fn by_number(
 fn check<'a>(
     subject: &'a Subject<'a>,
     block: Block<'a>,
-    Ordering { text, shown, draft }: Ordering,
+    text: Expr,
+    orderings: Vec<Ordering<'a>>,
 ) -> Option<Check<'a>> {
+    let (shown, edits): (Vec<_>, Vec<_>) =
+        orderings.into_iter().map(|it| (it.shown, it.edit)).unzip();
+    let draft = edits.into_iter().fold(subject.draft(), |draft, edit| edit(draft));
     let columns = block.columns_in(&text);
     let column =
         columns.first().filter(|first| columns.iter().all(|it| it.is_of(block, first.item)))?;
@@ -165,7 +190,7 @@ fn check<'a>(
         .into_iter()
         .filter(|condition| column.spares_partitions() || !contains(*condition, |it| *it == text));
     let sql = format!(
-        "SELECT count(*), count(number), count(*) FILTER (WHERE value ~ '^[-+]?[0-9.]+$'), \
+        "SELECT count(*), count(number), count(*) FILTER (WHERE value ~ '^[-+]?[0-9.]+([eE][-+]?[0-9]+)?$'), \
            (array_agg(number ORDER BY value) FILTER (WHERE number IS NOT NULL) \
              <> array_agg(number ORDER BY number) FILTER (WHERE number IS NOT NULL)) IS TRUE \
          FROM (SELECT {0}::text AS value, {1} AS number {from} WHERE {0}::text <> '' AND {2} LIMIT {SAMPLE_ROWS}) head",
@@ -182,12 +207,18 @@ fn check<'a>(
             let number = match bare_numbers == values {
                 true => format!("{}::numeric", operand(&text)),
                 false => {
-                    format!("substring({} FROM '-?[0-9]+[.]?[0-9]*')::numeric", operand(&text))
+                    format!(
+                        "nullif(regexp_replace({}, '[^-.0-9]', '', 'g'), '')::numeric",
+                        operand(&text)
+                    )
                 }
             };
-            let evidence = if answer[0][3] == "t" { Witness::Seen } else { Witness::None };
-            let reading = OtherReading { sense: Sense::AsNumbers, sql: shown(&number) };
-            (2 * numbers > values).then(|| Rewrite { reading, draft, evidence }.check(subject))
+            let witness = if answer[0][3] == "t" { Witness::Seen } else { Witness::None };
+            let reading = OtherReading {
+                sense: Sense::AsNumbers,
+                sql: Vec::from_iter(shown.iter().map(|it| it(&number))).join("; "),
+            };
+            (2 * numbers > values).then(|| Rewrite { reading, draft, witness }.check(subject))
         },
     );
     Some(probe.may_end_early().into())

@@ -9,6 +9,7 @@ use crate::query::checks::probe::{Check, Probe, counts};
 use crate::query::checks::subject::Subject;
 use crate::sql::limit;
 use crate::sql::parsed::{Block, Limited};
+use crate::sql::syntax::call_of;
 
 /// Ties are counted up to this many.
 const MAX_TIES: u64 = 1000;
@@ -52,6 +53,9 @@ fn ties_cannot_show(block: Block<'_>) -> bool {
     let is_key = |output| keys.iter().any(|key| block.is_same(key, output));
     let are_distinct = block.is_unique_by(&keys)
         && !keys.iter().any(|key| block.may_hold_null(key) && block.scope.group_keys().is_empty());
-    are_distinct
+    // Whoever sorts at random has asked for chance.
+    let is_random = keys.iter().any(|key| call_of(key, &["random"]).is_some());
+    is_random
+        || are_distinct
         || block.outputs().iter().all(|(_, output)| is_key(output)) && !block.outputs().is_empty()
 }

@@ -9,7 +9,8 @@ use sqlparser::ast::Expr;
 use crate::query::caution::{Code, OtherReading, Sense};
 use crate::query::checks::comparison;
 use crate::query::checks::probe::{Check, Probe};
-use crate::query::checks::rewrite::{Rewrite, Spot, Witness};
+use crate::query::checks::rewrite::{Rewrite, Witness};
+use crate::query::checks::spot::Spot;
 use crate::query::checks::subject::Subject;
 use crate::query::transaction::TextRows;
 use crate::sql::parsed::{Block, Class};
@@ -25,16 +26,18 @@ const FIELDS: [(&str, u32); 6] = [
     ("year", 31_557_600),
 ];
 
-pub fn checks<'a>(subject: &'a Subject<'a>, block: Block<'a>) -> Vec<Check<'a>> {
+pub fn spots(block: Block<'_>) -> Vec<Spot<'_>> {
     let extracted = block.find(|expr| field_of(block, expr));
-    let spots = block.find(|expr| {
+    block.find(|expr| {
         offset(block, expr)
             .or_else(|| year_of_week(block, expr, &extracted))
             .or_else(|| week_format(block, expr))
-    });
-    let mut checks = Vec::from_iter(spots.into_iter().map(|spot| spot.check(subject, block)));
-    checks.extend(block.find(|expr| part_of_interval(subject, block, expr, &extracted)));
-    checks
+    })
+}
+
+pub fn checks<'a>(subject: &'a Subject<'a>, block: Block<'a>) -> Vec<Check<'a>> {
+    let extracted = block.find(|expr| field_of(block, expr));
+    block.find(|expr| part_of_interval(subject, block, expr, &extracted))
 }
 
 /// For a leading `SET TIME ZONE`.
@@ -55,7 +58,7 @@ fn eastward(zone: &str) -> Option<String> {
     is_offset.then(|| format!("{name}{sign}{}", &offset[1..]))
 }
 
-fn offset(block: Block<'_>, expr: &Expr) -> Option<Spot> {
+fn offset<'a>(block: Block<'a>, expr: &Expr) -> Option<Spot<'a>> {
     let (time, zone) = match expr {
         Expr::AtTimeZone { timestamp, time_zone } => (&**timestamp, &**time_zone),
         _ => match arguments(call_of(expr, &["timezone"])?)[..] {
@@ -65,12 +68,11 @@ fn offset(block: Block<'_>, expr: &Expr) -> Option<Spot> {
     };
     // An offset that is given as an interval lies east.
     let zone = block.constant(zone).filter(|_| block.class(zone) != Some(Class::Interval))?;
-    Some(Spot {
-        written: expr.clone(),
-        other: format!("{} AT TIME ZONE {}", operand(time), quoted(&eastward(&zone)?)),
-        sense: Sense::OffsetEast,
-        risk: Some(format!("{} IS NOT NULL", operand(time))),
-    })
+    let other = format!("{} AT TIME ZONE {}", operand(time), quoted(&eastward(&zone)?));
+    Some(
+        Spot::new(block, expr, other, Sense::OffsetEast)
+            .at_risk(format!("{} IS NOT NULL", operand(time))),
+    )
 }
 
 /// The field that `expr` extracts, and from what.
@@ -85,29 +87,27 @@ fn field_of(block: Block<'_>, expr: &Expr) -> Option<(String, Expr)> {
     Some((field.trim_matches('\'').to_lowercase().trim_end_matches('s').to_owned(), source.clone()))
 }
 
-fn year_of_week(block: Block<'_>, expr: &Expr, extracted: &[(String, Expr)]) -> Option<Spot> {
+fn year_of_week<'a>(
+    block: Block<'a>,
+    expr: &Expr,
+    extracted: &[(String, Expr)],
+) -> Option<Spot<'a>> {
     let (_, time) = field_of(block, expr).filter(|(field, _)| field == "year")?;
     let other = format!("extract(isoyear FROM {time})");
-    let risk = Some(format!("{expr} <> {other}"));
-    extracted.contains(&("week".to_owned(), time)).then(|| Spot {
-        written: expr.clone(),
-        other,
-        sense: Sense::IsoYear,
-        risk,
-    })
+    extracted.contains(&("week".to_owned(), time)).then(|| in_iso_year(block, expr, other))
+}
+
+fn in_iso_year<'a>(block: Block<'a>, expr: &Expr, other: String) -> Spot<'a> {
+    let differs = format!("{expr} <> {other}");
+    Spot::new(block, expr, other, Sense::IsoYear).at_risk(differs)
 }
 
 /// The same mistake as `to_char(time, 'YYYY-IW')`.
-fn week_format(block: Block<'_>, expr: &Expr) -> Option<Spot> {
+fn week_format<'a>(block: Block<'a>, expr: &Expr) -> Option<Spot<'a>> {
     let [time, format] = arguments(call_of(expr, &["to_char"])?)[..] else { return None };
     let format = block.constant(format).filter(|it| it.contains("YYYY") && it.contains("IW"))?;
     let other = format!("to_char({time}, {})", quoted(&format.replace("YYYY", "IYYY")));
-    Some(Spot {
-        written: expr.clone(),
-        risk: Some(format!("{expr} <> {other}")),
-        other,
-        sense: Sense::IsoYear,
-    })
+    Some(in_iso_year(block, expr, other))
 }
 
 fn part_of_interval<'a>(
@@ -126,13 +126,12 @@ fn part_of_interval<'a>(
     let other = format!("extract(epoch FROM {interval}) / {}", FIELDS[place].1);
     // The whole length has a fraction too. That alone is no mistake, so a larger field must be in use.
     let overflows = format!("date_trunc('{larger}', {interval}) <> interval '0'");
-    let spot =
-        Spot { written: expr.clone(), other, sense: Sense::WholeInterval, risk: Some(overflows) };
-    let mut rewrite = spot.rewrite(subject, block);
+    let mut rewrite =
+        Spot::new(block, expr, other, Sense::WholeInterval).at_risk(overflows).alone(subject);
     let (Witness::Row(sql) | Witness::Group(sql)) =
-        std::mem::replace(&mut rewrite.evidence, Witness::Seen)
+        std::mem::replace(&mut rewrite.witness, Witness::Seen)
     else {
-        return Some(Rewrite { evidence: Witness::None, ..rewrite }.check(subject));
+        return Some(Rewrite { witness: Witness::None, ..rewrite }.check(subject));
     };
     let then = move |rows: &TextRows| (!rows.is_empty()).then(|| rewrite.check(subject));
     Some(Probe::new(Code::TimeReading, sql, subject.one_pass(), then).may_end_early().into())

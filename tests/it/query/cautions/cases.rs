@@ -77,6 +77,8 @@ fn the_other_answer_is_never_a_secret_nor_a_value_under_no_values() {
         r#"CREATE TABLE account (id int, state text, password text, cfg jsonb, link text);
            INSERT INTO account VALUES (1, 'a', 'one', '{}', ''),
              (2, NULL, 'Hidden', '{"smtp": {"password": "Hidden"}}', 'postgres://etl:Hidden@db.example/dw');
+           CREATE VIEW renamed AS SELECT state, password AS p FROM account;
+           CREATE VIEW twice AS TABLE renamed;
            CREATE TABLE audit (state text, field text, new_value text);
            INSERT INTO audit VALUES ('a', 'colour', 'red'), (NULL, 'password', 'Hidden')"#,
     );
@@ -91,6 +93,9 @@ fn the_other_answer_is_never_a_secret_nor_a_value_under_no_values() {
         "(SELECT b.password FROM account b WHERE b.id = a.id) FROM account a",
         "p FROM (SELECT 'a' AS state, 'x' AS p UNION ALL SELECT state, password FROM account) u",
         "link FROM account",
+        "p FROM twice",
+        "p FROM account a(id, state, p)",
+        "e.value FROM account, jsonb_each_text(cfg -> 'smtp') e",
         "new_value FROM audit",
     ] {
         let ran = query(&space, &format!("SELECT {selected} WHERE state <> 'b'"), THOROUGH).ok();

@@ -20,6 +20,8 @@ CREATE TABLE flight AS SELECT n AS id, 'N' || 1 + n % 10 AS tail, n % 2 AS gate 
 CREATE TABLE address AS
 SELECT CASE WHEN n = 1 THEN 'Milwaukee' WHEN n < 30 THEN 'Milwaukie' ELSE 'City ' || n % 40 END AS city
 FROM generate_series(1, 400) n;
+CREATE TABLE offer (price text COLLATE "C");
+INSERT INTO offer VALUES ('$999.00'), ('$1,200.50'), ('-$5,000.00'), ('€7'), ('.75'), ('1.5e3');
 CREATE EXTENSION citext;
 CREATE TABLE tag AS
 SELECT n AS id, label, label::citext AS caseless FROM unnest('{red,red,red,Red}'::text[]) WITH ORDINALITY t(label, n);
