@@ -15,7 +15,7 @@ impl Query {
         let copies = scratch.open(&self.files, call).await?;
         // A misspelt column is easier to mend beside the columns that were found.
         let explain = |error: Error| copies.summaries.iter().fold(error, Error::with_detail);
-        let query = Self { on_copies: true, corpus: None, ..self.clone() };
+        let query = Self { on_copies: true, corpus: None, notes: None, ..self.clone() };
         let mut answered = query.answer(&copies.database, call).await.map_err(explain)?;
         let first = match &mut answered {
             Answered::One(outcome) => Some(&mut **outcome),

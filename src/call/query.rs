@@ -3,12 +3,14 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use crate::catalog::notes::{Notes, SqlBlock};
 use crate::control::{Call, blocking};
 use crate::corpus::{VIEW, where_tracked};
 use crate::db::{Context, Database};
 use crate::error::Result;
+use crate::query::definitions::overruled;
 use crate::query::{Checking, Item, Outcome, Review, Run, report_bytes};
-use crate::sql::{Bindings, Script};
+use crate::sql::{Bindings, Definitions, Script};
 use crate::table::input::{self, With};
 use crate::table::slice::{Destination, Format, Manifest, Options, Provenance, Target, save_text};
 
@@ -38,6 +40,10 @@ pub struct Query {
     pub(crate) names_types: bool,
     /// The team's notes.
     pub(crate) notes: Option<PathBuf>,
+    /// Whether a receipt repeats those on the tables that the SQL names.
+    pub(crate) repeats_notes: bool,
+    /// Those that a slice was made with, which stand in for the ones in the notes.
+    pub(crate) definitions: Option<Vec<SqlBlock>>,
     /// Where the tracked folders are, for a query that looks for them in the wrong database.
     pub(crate) corpus: Option<Database>,
 }
@@ -87,6 +93,8 @@ impl Query {
             values: true,
             names_types: true,
             notes: None,
+            repeats_notes: true,
+            definitions: None,
             corpus: None,
         }
     }
@@ -119,15 +127,17 @@ impl Query {
 
     /// As [`Query::run`], until `call` runs out of time or is cancelled.
     pub async fn run_within(&self, database: &Database, call: &Call) -> Result<Outcome> {
-        let (started, script) = (Instant::now(), self.script(call).await?);
+        let (started, notes) = (Instant::now(), Notes::load(self.notes.as_deref()));
+        let script = self.script(&notes, database, call).await?;
         script.refuse_several()?;
-        self.run_script(&script, database, call, started).await?.remove(0).result
+        self.run_script(&script, &notes, database, call, started).await?.remove(0).result
     }
 
     /// As [`Query::run_within`], for any number of statements.
     pub(crate) async fn answer(&self, database: &Database, call: &Call) -> Result<Answered> {
-        let (started, script) = (Instant::now(), self.script(call).await?);
-        let mut items = self.run_script(&script, database, call, started).await?;
+        let (started, notes) = (Instant::now(), Notes::load(self.notes.as_deref()));
+        let script = self.script(&notes, database, call).await?;
+        let mut items = self.run_script(&script, &notes, database, call, started).await?;
         if items.len() == 1 {
             return Ok(Answered::One(Box::new(items.remove(0).result?)));
         }
@@ -146,21 +156,30 @@ impl Query {
         })))
     }
 
-    async fn script(&self, call: &Call) -> Result<Script> {
+    async fn script(&self, notes: &Notes, database: &Database, call: &Call) -> Result<Script> {
         let (bindings, mut tables) =
             (Bindings::new(&self.parameters, &self.variables)?, Vec::new());
         if !self.files.is_empty() && !self.on_copies {
             let job = (self.files.clone(), call.clone());
             tables = call.bound(blocking(move || input::load(&job.0, &job.1))).await?;
         }
-        let script = Script::new(&self.sql, &bindings, &tables)?;
+        let mut script = Script::new(&self.sql, &bindings, &tables, &Definitions::default())?;
         script.check_all_named(&tables)?;
+        let definitions = Definitions::read(self.definitions.as_ref().unwrap_or(&notes.sql_blocks));
+        if definitions.is_named_in(&self.sql) {
+            let context = Context { database, call, settings: &script.preamble.settings };
+            let stored = overruled(context, &definitions)
+                .await
+                .map_err(|it| it.with_database(database.label()))?;
+            script = Script::new(&self.sql, &bindings, &tables, &definitions.without(&stored))?;
+        }
         Ok(script)
     }
 
     async fn run_script(
         &self,
         script: &Script,
+        notes: &Notes,
         database: &Database,
         call: &Call,
         started: Instant,
@@ -185,7 +204,7 @@ impl Query {
         let review = Review {
             checking: self.checks,
             shows_values: self.values && !database.traits().no_values,
-            notes: self.notes.as_deref(),
+            notes: Some(notes).filter(|_| self.repeats_notes),
             whereabouts: &|table| {
                 Some(where_tracked(corpus.filter(|_| table == VIEW)?, database).into())
             },

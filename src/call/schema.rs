@@ -12,6 +12,8 @@ use crate::error::{Error, ErrorCode, Result};
 use crate::hint::Hint;
 use crate::profile::find::{Occurrences, Search};
 use crate::profile::{Overview, Patterns, Request, Topic, gather};
+use crate::query::definitions::{Trial, describe, overruled};
+use crate::sql::Definitions;
 
 const MIN_MAX_BYTES: usize = 1024;
 const MAX_VALUE_BYTES: usize = 1000;
@@ -74,6 +76,10 @@ impl Schema {
         let read = Box::pin(gather(context, request)).await;
         let mut overview = read.map_err(|error| error.with_database(database.label()))?;
         overview.cautions.extend(context.stale_standby().await.ok().flatten());
+        let definitions = Definitions::read(&notes.sql_blocks);
+        let stored = overruled(context, &definitions).await?;
+        overview.definitions =
+            describe(context, &definitions.without(&stored), Trial::Parse).await?;
         Ok(overview)
     }
 }

@@ -4,6 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use super::query::Query;
+use crate::catalog::notes::SqlBlock;
 use crate::control::Call;
 use crate::db::Database;
 use crate::error::{Error, ErrorCode, Result};
@@ -63,7 +64,10 @@ pub fn refresh(slice: &StoredSlice, usual: Option<Database>) -> Result<(Query, O
         ));
     }
     let (parameters, output) = (manifest.parameters.clone(), Options::of(slice));
-    Ok((Query { parameters, files, output, ..Query::new(&manifest.sql) }, database))
+    let file = format!("the manifest of {}", slice.path.display());
+    let definitions =
+        Some(vec![SqlBlock { text: manifest.definitions.join(";\n"), file, line: 1 }]);
+    Ok((Query { parameters, files, output, definitions, ..Query::new(&manifest.sql) }, database))
 }
 
 /// How to scan the slice at `path` quickly, if it is Parquet and DuckDB is at hand.

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use pulldown_cmark::{Event, Parser, Tag};
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 use serde::Serialize;
 
 use crate::db::Database;
@@ -21,8 +21,18 @@ const TOPICS: &[&str] =
 #[derive(Debug, Default)]
 pub struct Notes {
     pub sections: Vec<Section>,
+    pub sql_blocks: Vec<SqlBlock>,
     /// Why the file could not be read.
     pub problem: Option<String>,
+}
+
+/// A fenced block of SQL, which may hold definitions.
+#[derive(Clone, Debug)]
+pub struct SqlBlock {
+    pub text: String,
+    pub file: String,
+    /// The one that `text` starts in.
+    pub line: usize,
 }
 
 #[derive(Debug, Default)]
@@ -64,9 +74,13 @@ impl Notes {
     /// A file that cannot be read costs only the notes.
     pub fn load(path: Option<&Path>) -> Self {
         match path.map(read).transpose() {
-            Ok(text) => Self { sections: parse(&text.unwrap_or_default()), problem: None },
+            Ok(text) => {
+                let (text, file) = (text.unwrap_or_default(), path.unwrap_or(Path::new("")));
+                Self { sections: parse(&text), sql_blocks: sql_blocks(&text, file), problem: None }
+            }
             Err(error) => Self {
                 sections: Vec::new(),
+                sql_blocks: Vec::new(),
                 problem: Some(format!(
                     "the team's notes are left out: {}",
                     one_line(&error.to_string())
@@ -141,6 +155,12 @@ fn parse(text: &str) -> Vec<Section> {
             rule_end = span.end;
             sections[last].note.rules.push(text[span.clone()].to_owned());
         }
+        if matches!(event, Event::Start(Tag::CodeBlock(_)))
+            && text[span.clone()].to_lowercase().contains(" view ")
+        {
+            // The heading over a definition names that, and no table that is gone.
+            sections[last].is_code = false;
+        }
         let Event::Start(Tag::Heading { level, .. }) = event else { continue };
         sections[last].note.text = flat(&text[body_start..span.start]);
         body_start = span.end;
@@ -159,6 +179,27 @@ fn parse(text: &str) -> Vec<Section> {
     let last = sections.len() - 1;
     sections[last].note.text = flat(&text[body_start..]);
     sections
+}
+
+fn sql_blocks(text: &str, file: &Path) -> Vec<SqlBlock> {
+    let (mut blocks, mut open) = (Vec::new(), None);
+    let (mut line, mut counted) = (1, 0);
+    for (event, span) in Parser::new(text).into_offset_iter() {
+        match event {
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language))) => {
+                line += text[counted..span.start].matches('\n').count();
+                counted = span.start;
+                let is_sql =
+                    language.split(' ').next().is_some_and(|it| it.eq_ignore_ascii_case("sql"));
+                let file = file.display().to_string();
+                open = is_sql.then(|| SqlBlock { text: String::new(), file, line: line + 1 });
+            }
+            Event::Text(part) if let Some(block) = &mut open => block.text += &part,
+            Event::End(TagEnd::CodeBlock) => blocks.extend(open.take()),
+            _ => {}
+        }
+    }
+    blocks
 }
 
 /// The names in a heading, and whether they are written as code is.

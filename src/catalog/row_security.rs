@@ -8,7 +8,7 @@ use crate::error::Result;
 
 const ROW_SECURITY: &str = include_str!("../../sql/schema/row_security.sql");
 
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, PartialEq)]
 pub struct Restriction {
     /// The name that was asked about: the table's own, or that of a view on it.
     pub root: String,
@@ -20,7 +20,7 @@ pub struct Restriction {
 }
 
 /// A row must pass one permissive policy, and every other.
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, PartialEq)]
 pub struct Policy {
     pub name: String,
     pub permissive: bool,

@@ -230,7 +230,7 @@ impl TryFrom<Args> for Query {
 
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     let (time, output) = (args.limits.time, Output { expanded: args.expanded, ..context.output });
-    let (shows_notes, is_local) = (!args.no_notes, args.local);
+    let (repeats_notes, is_local) = (!args.no_notes, args.local);
     let mut query = Query { corpus: context.usual_corpus(), ..Query::try_from(args)? };
     query.output.feeds_pipes &= !output.json;
     if context.output.json && query.output.destination == Destination::Stdout {
@@ -238,8 +238,9 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
         return Err(error.with_hint("stream JSON with -o - --format jsonl").into());
     }
     let database = context.database_unless_local(is_local)?;
-    let notes = database.as_ref().filter(|_| shows_notes).and_then(notes::locate);
-    execute(Query { notes, ..query }, database.as_ref(), &time.start()?, output).await
+    let notes = database.as_ref().and_then(notes::locate);
+    execute(Query { notes, repeats_notes, ..query }, database.as_ref(), &time.start()?, output)
+        .await
 }
 
 /// Runs `query` with a progress line, and prints what it gives. With no `database` it runs on its files.

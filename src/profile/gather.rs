@@ -100,6 +100,7 @@ pub async fn gather(context: Context<'_>, request: Request<'_>) -> Result<Overvi
         functions: choice.functions,
         unmatched: choice.unmatched,
         notes: remarks,
+        definitions: Vec::new(),
         team_notes: Vec::new(),
         stale_notes: Vec::new(),
         has_every_note: false,

@@ -14,6 +14,7 @@ use super::traps::Trap;
 use crate::catalog::notes::Note;
 use crate::catalog::{Column, Function, Logic, Relation, Table};
 use crate::db::StaleStandby;
+use crate::query::definitions::Described;
 
 /// What a database holds. It displays as text within the request's limit, and serializes as the command's JSON.
 #[derive(Debug, Serialize)]
@@ -29,6 +30,8 @@ pub struct Overview {
     pub(crate) tables: Vec<TableProfile>,
     pub(crate) families: Vec<Family>,
     pub(crate) functions: Vec<Function>,
+    /// Those of the team's that the database does not overrule.
+    pub(crate) definitions: Vec<Described>,
     /// The patterns that match nothing.
     pub(crate) unmatched: Vec<Miss>,
     /// What was left out, and why.

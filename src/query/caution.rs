@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::repair::plan::PlanDiagnosis;
+use crate::catalog::Restriction;
 use crate::db::{LockWait, StaleStandby};
 use crate::hint::Invisible;
 
@@ -88,7 +89,10 @@ pub enum Caution {
         is_lower_bound: bool,
     },
     /// Without the policies where they could not be read.
-    RowSecurity(Option<Restricted>),
+    RowSecurity {
+        restriction: Option<Restriction>,
+        visible_rows: Option<u64>,
+    },
     InvisibleCharacter(Invisible),
     Slow {
         took: Duration,
@@ -175,15 +179,6 @@ pub enum RowsRead {
     Sample,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Restricted {
-    pub table: String,
-    pub rule: String,
-    pub visible_rows: Option<u64>,
-    /// An estimate.
-    pub all_rows: Option<u64>,
-}
-
 impl Caution {
     pub fn code(&self) -> Code {
         match self {
@@ -192,7 +187,7 @@ impl Caution {
             Self::NoSuchValue(_) => Code::NoSuchValue,
             Self::OuterColumn { .. } => Code::OuterColumn,
             Self::TieAtLimit { .. } => Code::TieAtLimit,
-            Self::RowSecurity(_) => Code::RowSecurity,
+            Self::RowSecurity { .. } => Code::RowSecurity,
             Self::InvisibleCharacter(_) => Code::InvisibleCharacter,
             Self::Slow { .. } | Self::LockWait(_) => Code::Slow,
             Self::StaleStandby(_) => Code::StaleStandby,

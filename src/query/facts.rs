@@ -25,7 +25,7 @@ impl Lookup {
         let (mut tables, mut functions) = (BTreeSet::new(), BTreeSet::new());
         for statement in statements {
             tables.extend(statement.tables());
-            functions.extend(called_names(&tokens(statement.sql())).map(String::from));
+            functions.extend(called_names(&tokens(&statement.sent().sql)).map(String::from));
         }
         Self { tables: json!(tables), functions: functions.into_iter().collect() }
     }

@@ -47,10 +47,10 @@ pub fn locate(raised: &ServerError, statement: &Statement) -> Error {
 
 /// The cause, where the text is not the SQL that it looks like.
 fn misread(raised: &ServerError, statement: &Statement) -> Option<Hint> {
-    let offset =
-        statement.offset(raised.position.filter(|_| raised.state.code().starts_with("42"))?);
-    let invisible = invisible::find(statement.sql()).map(Hint::Invisible);
-    foreign::cause(statement.sql(), offset).or(invisible).map(|hint| Hint::Cause(Box::new(hint)))
+    let (sql, offset) =
+        statement.locate(raised.position.filter(|_| raised.state.code().starts_with("42"))?);
+    let invisible = invisible::find(sql).map(Hint::Invisible);
+    foreign::cause(sql, offset).or(invisible).map(|hint| Hint::Cause(Box::new(hint)))
 }
 
 fn excerpt((sql, at): (&str, usize)) -> [String; 2] {

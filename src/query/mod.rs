@@ -3,6 +3,7 @@
 pub(crate) mod caution;
 mod checks;
 mod custom_types;
+pub(crate) mod definitions;
 mod delivered;
 mod facts;
 mod failure;

@@ -1,7 +1,6 @@
 //! A script's outcomes: its rows, then repairs for what failed, and cautions and notes for the rest.
 
 use std::collections::HashSet;
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::checks::{self, Checking, Checks};
@@ -27,8 +26,8 @@ pub struct Review<'a> {
     pub checking: Checking,
     /// Whether a caution may show stored values.
     pub shows_values: bool,
-    /// The team's notes.
-    pub notes: Option<&'a Path>,
+    /// The team's notes, if they are to be repeated.
+    pub notes: Option<&'a Notes>,
     /// The next step for a missing table that the caller knows more about, by its dotted name.
     pub whereabouts: &'a (dyn Fn(&str) -> Option<Hint> + Sync),
     /// When the call began, which a lone statement's time counts from.
@@ -56,13 +55,13 @@ impl Review<'_> {
         let mut findings = Box::pin(checks.run(&results, facts)).await;
         Box::pin(server_state::add_cautions(context, script, &results, &mut findings)).await;
 
-        let team_notes = self.notes.map(|path| Notes::load(Some(path)));
         let (mut items, mut said) = (Vec::new(), HashSet::new());
         for ((entry, result), findings) in script.entries.iter().zip(results).zip(findings) {
             let result = result.and_then(|ran| {
                 let statement = entry.statement.as_ref().map_err(Error::clone)?;
                 let mut shared = Vec::from_iter(files_read(statement));
-                shared.extend(team_notes.iter().flat_map(|notes| brief(notes, statement)));
+                shared.extend(statement.definitions().iter().map(|it| it.place(0)));
+                shared.extend(self.notes.iter().flat_map(|notes| brief(notes, statement)));
                 shared.retain(|line| said.insert(line.clone()));
                 let own = ran.jobs_note.into_iter().chain(ran.observed.notices.lines());
                 Ok(Outcome {
@@ -121,7 +120,8 @@ fn brief(notes: &Notes, statement: &Statement) -> Vec<String> {
     let lower = |parts: &[String]| Vec::from_iter(parts.iter().map(|part| part.to_lowercase()));
     let words =
         tokens(statement.sql()).into_iter().filter_map(|it| Some(it.name()?.to_lowercase()));
-    notes.brief(&Vec::from_iter(statement.tables().map(lower)), &words.collect())
+    let defined = statement.definitions().iter().map(|it| vec![it.name.to_lowercase()]);
+    notes.brief(&Vec::from_iter(statement.tables().map(lower).chain(defined)), &words.collect())
 }
 
 fn extent(statement: &Statement, rows: u64) -> Extent {

@@ -1,5 +1,6 @@
 //! A script's statements, each into its sink.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -125,12 +126,17 @@ impl Run<'_> {
     fn provenance(
         &self,
         query: (String, Vec<Arc<str>>),
-        is_read: impl Fn(&With) -> bool,
+        statements: &[&Statement],
         locale: &Locale,
     ) -> Provenance {
-        let files = self.files.iter().filter(|file| self.on_copies || is_read(file));
-        let mut provenance =
-            Provenance::new(query, files.map(With::absolute).collect(), self.context.database);
+        let is_read = |file: &&With| {
+            self.on_copies
+                || statements.iter().flat_map(|it| it.local_tables()).any(|it| it.name == file.name)
+        };
+        let inputs = self.files.iter().filter(is_read).map(With::absolute).collect();
+        let used = statements.iter().flat_map(|it| it.definitions()).map(|it| it.text.clone());
+        let mut provenance = Provenance::new(query, inputs, self.context.database);
+        provenance.definitions = Vec::from_iter(BTreeSet::from_iter(used));
         (provenance.local, provenance.locale) = (self.on_copies, locale.clone());
         provenance
     }
@@ -225,8 +231,7 @@ impl Run<'_> {
         statement: &Statement,
         locale: &Locale,
     ) -> Result<Ran> {
-        let is_read = |file: &With| statement.local_tables().iter().any(|it| it.name == file.name);
-        let provenance = self.provenance(self.script.alone(statement), is_read, locale);
+        let provenance = self.provenance(self.script.alone(statement), &[statement], locale);
         let Ran { rows, observed, jobs_note, elapsed } = ran;
         let rows = Delivered::publish(rows, provenance, self.output, self.target.format()).await?;
         Ok(Ran { rows, observed, jobs_note, elapsed })
@@ -244,7 +249,11 @@ impl Run<'_> {
         let sheets = Vec::from_iter(results.iter().flatten().map(|ran| &ran.rows));
         let mut file = None;
         if sheets.len() == results.len() {
-            let provenance = self.provenance(self.script.bound.clone(), |_| true, locale);
+            let provenance = self.provenance(
+                self.script.bound.clone(),
+                &Vec::from_iter(self.script.statements()),
+                locale,
+            );
             let rows = sheets.iter().map(|sheet| sheet.tally.rows).sum();
             let manifest = provenance.manifest(Some(Format::Xlsx), false, &sheets[0].columns, rows);
             let (names, output, call) =

@@ -147,13 +147,31 @@ impl Transaction {
 
     /// The columns of the next statement, once the server has found it to be a read and has its locks.
     pub async fn fields(&mut self, statement: &Statement) -> Result<Vec<Field>> {
+        // The statement is described, then its cursor, and then the statement as it is bound.
+        self.nth_description(2, statement).await
+    }
+
+    /// Queues a request for the columns of `statement`, which is neither planned nor run.
+    pub fn queue_description(&mut self, statement: &Statement) -> Result<()> {
+        self.session.send(undo().parse(&statement.sent().sql).describe().sync())
+    }
+
+    /// The answer to [`Transaction::queue_description`].
+    pub async fn description(&mut self, statement: &Statement) -> Result<Vec<Field>> {
+        self.nth_description(0, statement).await
+    }
+
+    async fn nth_description(
+        &mut self,
+        wanted: usize,
+        statement: &Statement,
+    ) -> Result<Vec<Field>> {
         self.begun().await?;
         (self.is_synced, self.checks) = (false, None);
-        // The statement is described, then its cursor, and then the statement as it is bound.
         let mut described = 0;
         while let Some(reply) = self.reply().await? {
             match reply {
-                Reply::Fields(fields) if described == 2 => return Ok(fields),
+                Reply::Fields(fields) if described == wanted => return Ok(fields),
                 Reply::Fields(_) => described += 1,
                 Reply::Failed(error) if described == 1 && is_rejected_cursor(&error) => {
                     return Err(not_read_only("the statement writes data or creates a table"));

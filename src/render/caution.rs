@@ -7,10 +7,9 @@ use serde::{Serialize, Serializer};
 use serde_json::json;
 
 use super::Voice;
+use crate::catalog::Restriction;
 use crate::hint::{Invisible, Lookalike};
-use crate::query::caution::{
-    Absence, Caution, CheckResults, Code, Obstacle, Repetition, Restricted, RowsRead,
-};
+use crate::query::caution::{Absence, Caution, CheckResults, Code, Obstacle, Repetition, RowsRead};
 use crate::text::{count, elapsed, listing, literal, one_line, shorten, thousands};
 
 impl CheckResults {
@@ -84,7 +83,9 @@ impl Caution {
                 if *is_lower_bound { "at least " } else { "" },
                 count(*more, "row"),
             ),
-            Self::RowSecurity(restricted) => row_security(restricted.as_ref()),
+            Self::RowSecurity { restriction, visible_rows } => {
+                row_security(restriction.as_ref(), *visible_rows)
+            }
             Self::InvisibleCharacter(found) => found.text(),
             Self::Slow { took, diagnosis } => {
                 let advice = diagnosis.iter().map(|it| format!("; {}; {}", it.fact, it.remedy));
@@ -102,9 +103,11 @@ impl Caution {
     }
 }
 
-fn row_security(restricted: Option<&Restricted>) -> String {
+fn row_security(restriction: Option<&Restriction>, visible_rows: Option<u64>) -> String {
     const EFFECT: &str = "so totals cover only what it may see";
-    let Some(Restricted { table, rule, visible_rows, all_rows }) = restricted else {
+    let Some((Restriction { table, rows: all_rows, .. }, rule)) =
+        restriction.and_then(|it| Some((it, it.rule()?)))
+    else {
         return format!("row security limits this login on a table that was read, {EFFECT}");
     };
     let of_all = all_rows.map(|rows| format!(" of about {}", thousands(rows))).unwrap_or_default();

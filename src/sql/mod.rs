@@ -2,6 +2,7 @@
 
 pub mod array;
 mod binding;
+mod definitions;
 pub mod foreign;
 pub mod invisible;
 pub mod lexer;
@@ -17,6 +18,7 @@ mod statement;
 pub mod syntax;
 
 pub use binding::Bindings;
+pub use definitions::Definitions;
 pub use local_table::{LocalColumn, LocalTable};
 pub use script::Script;
 pub use source::read_sql;

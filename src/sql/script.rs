@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::binding::{Bindings, Spliced};
+use super::definitions::Definitions;
 use super::lexer::{Token, tokens};
 use super::local_table::LocalTable;
 use super::preamble::Preamble;
@@ -33,7 +34,12 @@ pub struct Entry {
 
 impl Script {
     /// Fails as a whole if the tokens show a write anywhere.
-    pub fn new(sql: &str, bindings: &Bindings<'_>, tables: &[Arc<LocalTable>]) -> Result<Self> {
+    pub fn new(
+        sql: &str,
+        bindings: &Bindings<'_>,
+        tables: &[Arc<LocalTable>],
+        definitions: &Definitions,
+    ) -> Result<Self> {
         let source: Arc<str> = sql.strip_prefix('\u{feff}').unwrap_or(sql).into();
         check_text(&source)?;
         let all = tokens(&source);
@@ -56,16 +62,19 @@ impl Script {
         for (piece, number) in pieces.iter().zip(1..) {
             let (start, end) = (piece[0].start, piece[piece.len() - 1].end());
             let span = if written == 1 { 0..source.len() } else { start..end };
-            let statement = Statement::check(piece)
-                .and_then(|()| bindings.bind(&source, span, piece, !is_alone))
-                .map(|spliced| Statement::new(spliced, tables));
-            match statement {
-                Err(error) if is_alone => return Err(error),
-                Err(error) if error.code() == ErrorCode::NotReadOnly => {
+            let checked = match Statement::check(piece) {
+                Err(error) if !is_alone && error.code() == ErrorCode::NotReadOnly => {
                     return Err(
                         error.with_detail(format!("that is statement {number}; none was run"))
                     );
                 }
+                checked => checked,
+            };
+            let statement = checked
+                .and_then(|()| bindings.bind(&source, span, piece, !is_alone))
+                .and_then(|spliced| Statement::new(spliced, tables, definitions));
+            match statement {
+                Err(error) if is_alone => return Err(error),
                 statement => {
                     entries.push(Entry { label: label(&source, &all, start, end), statement })
                 }

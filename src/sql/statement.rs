@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::binding::{Bindings, Spliced};
+use super::definitions::{Definition, Definitions};
 use super::lexer::{Token, tokens};
 use super::local_table::LocalTable;
 use super::parsed::Parsed;
@@ -23,6 +24,8 @@ pub struct Statement {
     spliced: Spliced,
     /// The local files that it names.
     tables: Vec<Arc<LocalTable>>,
+    /// Those that it uses.
+    definitions: Vec<Arc<Definition>>,
     sent: Sent,
     /// Where the query starts: after the options of an `EXPLAIN`, and nowhere in a `SHOW`.
     query_start: Option<usize>,
@@ -55,36 +58,46 @@ impl Statement {
         Ok(())
     }
 
-    /// For text that has passed [`Statement::check`].
-    pub fn new(spliced: Spliced, tables: &[Arc<LocalTable>]) -> Self {
-        let mut all = tokens(&spliced.text);
+    /// For text that has passed [`Statement::check`]. It fails if a definition that it uses is broken.
+    pub fn new(
+        spliced: Spliced,
+        tables: &[Arc<LocalTable>],
+        definitions: &Definitions,
+    ) -> Result<Self> {
+        let (sql, mut all) = (&spliced.text, tokens(&spliced.text));
         all.retain(|token| !token.is(";"));
         let query_start = (!all[0].is("SHOW")).then_some(first_of_query(&all).start);
-        let reads_tables = all.iter().any(|token| token.is_any(&["FROM", "TABLE"]));
-        let is_named = |table: &&Arc<LocalTable>| {
-            query_start.is_some()
-                && all.iter().any(|it| it.name().is_some_and(|name| name == table.name))
-        };
+        let query = query_start.map_or("", |start| &sql[start..]);
+        let is_named = |table: &&Arc<LocalTable>| query_start.is_some() && names(&all, &table.name);
         let tables: Vec<_> = tables.iter().filter(is_named).cloned().collect();
-        let sent = Sent::new(&spliced.text, query_start.unwrap_or(0), &spliced.parameters, &tables);
-        let is_explain = all[0].is("EXPLAIN");
-        Self {
+        let definitions = match definitions.is_named_in(query) {
+            true => definitions.used_by(query, Parsed::of(query, &tables).as_ref())?,
+            false => Vec::new(),
+        };
+        Ok(Self {
+            sent: Sent::new(
+                sql,
+                query_start.unwrap_or(0),
+                &spliced.parameters,
+                &tables,
+                &definitions,
+            )?,
             query_start,
-            is_explain,
-            reads_tables,
+            is_explain: all[0].is("EXPLAIN"),
+            reads_tables: all.iter().any(|token| token.is_any(&["FROM", "TABLE"])),
             tables,
-            sent,
-            spliced,
+            definitions,
             parsed: OnceLock::new(),
-        }
+            spliced,
+        })
     }
 
-    /// A statement of our own that is made of this one's parts, and takes its values.
+    /// A statement of our own that is made of this one's parsed form, and takes its values.
     pub fn derive(&self, sql: &str) -> Result<Self> {
         let (source, all) = (Arc::from(sql), tokens(sql));
         Self::check(&all)?;
         let spliced = Bindings::of(self.parameters()).bind(&source, 0..sql.len(), &all, true)?;
-        Ok(Self::new(spliced, &self.tables))
+        Self::new(spliced, &self.tables, &Definitions::default())
     }
 
     /// As the user wrote it, with names bound.
@@ -98,6 +111,10 @@ impl Statement {
 
     pub fn local_tables(&self) -> &[Arc<LocalTable>] {
         &self.tables
+    }
+
+    pub fn definitions(&self) -> &[Arc<Definition>] {
+        &self.definitions
     }
 
     pub fn sent(&self) -> &Sent {
@@ -119,9 +136,17 @@ impl Statement {
         self.is_query() && self.reads_tables
     }
 
-    /// Its query, under any `EXPLAIN`. `None` where that is beyond the parser.
+    /// Its query with the definitions that it uses, under any `EXPLAIN`. `None` where that is beyond the parser.
     pub fn parsed(&self) -> Option<&Parsed> {
-        let parse = || Parsed::of(&self.sql()[self.query_start?..], &self.tables).map(Arc::new);
+        let parse = || {
+            // What we derive from the parsed form has the files in front, where they would hide that name.
+            let shadows = |file: &Arc<LocalTable>| {
+                self.definitions.iter().any(|it| names(&tokens(&it.text), &file.name))
+            };
+            let start = self.query_start.filter(|_| !self.tables.iter().any(shadows))?;
+            let whole = Sent::new(&self.sql()[start..], 0, &[], &[], &self.definitions).ok()?;
+            Parsed::of(&whole.sql, &self.tables).map(Arc::new)
+        };
         self.parsed.get_or_init(parse).as_deref()
     }
 
@@ -135,24 +160,35 @@ impl Statement {
         !self.is_explain && limit::stops_at(self.sql(), self.parameters(), count)
     }
 
-    /// The byte offset in [`Statement::sql`] of the server's position, which counts characters from 1.
-    pub fn offset(&self, position: usize) -> usize {
-        self.sent.offset(position)
+    /// The text that the server's position lies in, which is [`Statement::sql`] or a definition, and the byte there.
+    pub fn locate(&self, position: usize) -> (&str, usize) {
+        let (definition, offset) = self.sent.origin(position);
+        (definition.map_or(self.sql(), |it| &it.text), offset)
     }
 
-    /// All that the user wrote, and the byte in it that the server's position means.
+    /// As [`Statement::locate`], but in all that the user wrote, before its names were bound.
     pub fn in_source(&self, position: usize) -> (&str, usize) {
         let source = &self.spliced.source;
-        (source, source.floor_char_boundary(self.spliced.origin(self.offset(position))))
+        match self.sent.origin(position) {
+            (Some(definition), offset) => (&definition.text, offset),
+            (None, offset) => (source, source.floor_char_boundary(self.spliced.origin(offset))),
+        }
     }
 
-    /// Has the position of `error` count the characters that the user wrote.
+    /// Has the position of `error` count the characters that the user wrote, or names the line of the
+    /// definition that it is in.
     pub fn place(&self, error: Error) -> Error {
-        let Some((source, at)) = error.position().map(|position| self.in_source(position)) else {
-            return error;
-        };
+        let Some(position) = error.position() else { return error };
+        if let (Some(definition), offset) = self.sent.origin(position) {
+            return error.without_position().with_detail(definition.place(offset));
+        }
+        let (source, at) = self.in_source(position);
         error.with_position(source[..at].chars().count() + 1)
     }
+}
+
+fn names(tokens: &[Token<'_>], name: &str) -> bool {
+    tokens.iter().any(|token| token.name().is_some_and(|it| it == name))
 }
 
 fn first_of_query<'t, 'a>(statement: &'t [Token<'a>]) -> &'t Token<'a> {

@@ -23,6 +23,8 @@ use crate::error::{Error, Result};
 use crate::hint::ChosenBy;
 use crate::hint::Hint;
 use crate::home::Home;
+use crate::query::definitions::{Described, Trial, describe, overruled};
+use crate::sql::Definitions;
 use crate::text::{elapsed, listing, shell_word};
 
 const LOGIN: &str = include_str!("../../../sql/doctor/login.sql");
@@ -150,6 +152,7 @@ impl Diagnosis {
     async fn check_notes(&mut self, context: Context<'_>, path: &Path) -> Result<()> {
         let notes = Notes::load(Some(path));
         let stale = place(context, &notes, &context.relations(None).await?).await?.stale;
+        self.check_definitions(context, Definitions::read(&notes.sql_blocks)).await?;
         match (notes.problem, stale.len()) {
             (Some(problem), _) => {
                 self.warn("notes", problem, "mend the file, or point CTXD_NOTES at another")
@@ -162,6 +165,30 @@ impl Diagnosis {
                     listing(stale, total)
                 );
                 self.warn("notes", message, "rename or remove those headings");
+            }
+        }
+        Ok(())
+    }
+
+    async fn check_definitions(&mut self, context: Context<'_>, all: Definitions) -> Result<()> {
+        const CHECK: &str = "definitions";
+        let stored = overruled(context, &all).await?;
+        for unused in all.iter().filter(|definition| stored.contains(&definition.name)) {
+            let message =
+                format!("{}, but the database has a relation of that name", unused.place(0));
+            self.warn(
+                CHECK,
+                message,
+                "queries get the database's; to use the definition, rename it",
+            );
+        }
+        let usable = all.without(&stored);
+        for Described { name, error, .. } in describe(context, &usable, Trial::Start).await? {
+            if let (Some(error), Some(definition)) =
+                (error, usable.iter().find(|it| it.name == name))
+            {
+                let message = format!("{}, and does not run: {error}", definition.place(0));
+                self.warn(CHECK, message, "mend it there; a query on it shows the spot");
             }
         }
         Ok(())

@@ -43,8 +43,9 @@ impl Name {
 impl<'a> ErrorSite<'a> {
     /// `position` is the server's.
     pub fn new(statement: &'a Statement, position: usize) -> Option<Self> {
-        let mut before = tokens(statement.sql());
-        let at = before.iter().position(|token| token.end() > statement.offset(position))?;
+        let (sql, offset) = statement.locate(position);
+        let mut before = tokens(sql);
+        let at = before.iter().position(|token| token.end() > offset)?;
         let rest = before.split_off(at);
         Some(Self { statement, before, rest })
     }

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use crate::catalog::notes::{Note, Notes};
-use crate::text::shorten;
+use crate::query::definitions::Described;
+use crate::text::{fit, one_line, shorten, spelled};
 
 const BRIEF_BYTES: usize = 300;
 const MAX_BRIEF: usize = 4;
@@ -23,4 +24,17 @@ impl Notes {
         let lines = found.iter().take(MAX_BRIEF).map(|it| note(it, BRIEF_BYTES));
         lines.chain(more).chain(self.problem.clone()).collect()
     }
+}
+
+/// One of the team's definitions, in about `max_bytes`.
+pub fn definition(Described { name, columns, error }: &Described, max_bytes: usize) -> String {
+    let typed =
+        columns.iter().map(|column| format!("{} {}", spelled(&column.name), column.type_name));
+    let line = match error {
+        None => {
+            format!("definition {}: {}", spelled(name), fit(typed, columns.len(), ", ", max_bytes))
+        }
+        Some(error) => format!("! definition {} does not run: {error}", spelled(name)),
+    };
+    one_line(&line).into_owned()
 }

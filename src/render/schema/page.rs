@@ -6,7 +6,7 @@ use std::fmt;
 
 use super::entry::{Detail, Entry, flat, with_rows};
 use super::fit::{Room, Slot, fit, name_bytes};
-use super::notes::note;
+use super::notes::{definition, note};
 use super::remark::miss;
 use crate::catalog::RelationKind;
 use crate::hint::Hint;
@@ -133,6 +133,10 @@ impl Overview {
             lines.push(format!("! stale notes, whose table or column is not here: {names}"));
         }
         let mut lines = Vec::from_iter(lines.iter().map(|line| one_line(line).into_owned()));
+        if !self.definitions.is_empty() {
+            let each = self.definitions.iter().map(|it| definition(it, limit / 16));
+            lines.push(text::fit(each, self.definitions.len(), "\n", limit / 4));
+        }
         if !self.team_notes.is_empty() {
             let notes =
                 self.team_notes.iter().map(|it| one_line(&note(it, limit / 3)).into_owned());

@@ -41,6 +41,9 @@ pub struct Manifest {
     /// The local files that the query reads, each as the text that asks for it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub inputs: Vec<String>,
+    /// The `CREATE VIEW` of each definition that the query uses.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub definitions: Vec<String>,
     /// Whether it ran on copies of those files, and not on `source`.
     #[serde(default)]
     pub local: bool,
@@ -75,6 +78,7 @@ pub struct Provenance {
     sql: String,
     parameters: Vec<String>,
     inputs: Vec<String>,
+    pub definitions: Vec<String>,
     pub local: bool,
     pub database: String,
     source: String,
@@ -91,6 +95,7 @@ impl Provenance {
             sql,
             parameters: parameters.iter().map(|value| value.to_string()).collect(),
             inputs,
+            definitions: Vec::new(),
             local: false,
             locale: Locale::default(),
             database: database.label().to_owned(),
@@ -118,6 +123,7 @@ impl Provenance {
             sql: self.sql,
             parameters: self.parameters,
             inputs: self.inputs,
+            definitions: self.definitions,
             local: self.local,
             columns: columns.iter().map(column).collect(),
             row_count,

@@ -3,6 +3,7 @@
 mod analyst_formats;
 mod batch;
 pub mod cautions;
+mod definitions;
 mod destinations;
 mod faults;
 mod guard;

@@ -77,8 +77,12 @@ pub fn may_apply(script: &Script, statement: &Statement) -> bool {
     let is_call =
         |it: &[Token<'_>]| it[0].kind == TokenKind::Word && it[1].is("(") && !it[2].is("*");
     let reads_several = || statement.parsed().is_none_or(|parsed| parsed.from_items().count() > 1);
-    let has_spot =
-        || all.windows(2).any(is_risky) || all.windows(3).any(is_call) || reads_several();
+    let has_spot = || {
+        !statement.definitions().is_empty()
+            || all.windows(2).any(is_risky)
+            || all.windows(3).any(is_call)
+            || reads_several()
+    };
     let is_about_time = script.preamble.time_zone.is_some()
         || all.iter().any(|token| token.is_any(&["ZONE", "timezone"]));
     statement.reads_tables() && has_spot() || statement.is_query() && is_about_time
