@@ -168,7 +168,7 @@ impl<'a> Rows<'a> {
             if let Some((statement, refusal)) = self.locked_out.take() {
                 let Context { database, call, .. } = self.context;
                 self.lock_queue
-                    .wait(database, call, &self.settings, statement.sql(), refusal)
+                    .wait(database, call, &self.settings, &statement.sent().sql, refusal)
                     .await?;
                 continue;
             }

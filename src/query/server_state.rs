@@ -48,5 +48,7 @@ pub async fn add_cautions(
 fn reads_sessions(statement: &Statement) -> bool {
     let is_view =
         |name: &str| SESSION_VIEWS.contains(&name) || name.starts_with("pg_stat_progress_");
-    tokens(statement.sql()).iter().any(|token| token.name().is_some_and(|name| is_view(&name)))
+    tokens(&statement.sent().sql)
+        .iter()
+        .any(|token| token.name().is_some_and(|name| is_view(&name)))
 }

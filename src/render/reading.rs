@@ -15,9 +15,7 @@ impl OtherReading {
     pub(super) fn text(&self, answers: Option<&Answers>) -> String {
         let other = format!("{} ({})", self.sense.text(), shorten(&self.sql, SQL_BYTES));
         let Some(answers) = answers else {
-            return format!(
-                "some rows come out otherwise {other}; the two answers were not compared"
-            );
+            return format!("some rows would differ {other}; the two answers were not compared");
         };
         let [written, reread] = answers.first.each_ref().map(Option::as_deref);
         let row = |row: &Row, beside: Option<&Row>| answers.row(row, beside);

@@ -33,7 +33,7 @@ fn without_time_for_the_rerun_a_witness_is_still_a_caution() {
     let space = shop();
     space.sql().execute(SLOW);
     let sql = "SELECT count(*), (SELECT slow(1.2)) FROM sale WHERE state <> 'void'";
-    cautioned(&space, sql, &[], "null_left_out: some rows come out otherwise");
+    cautioned(&space, sql, &[], "null_left_out: some rows would differ");
 }
 
 #[test]
