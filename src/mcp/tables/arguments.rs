@@ -53,7 +53,7 @@ pub enum SaveAs {
 
 #[derive(Deserialize, JsonSchema)]
 pub struct SchemaArguments {
-    /// The nouns of your questions, to see the tables that they need in full
+    /// The nouns of your questions and their synonyms, to see the tables that they need in full
     #[serde(default)]
     pub about: String,
     /// Tables, schemas, globs, columns or functions to show in more detail

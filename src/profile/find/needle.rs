@@ -32,7 +32,7 @@ pub struct Needle<'a> {
 struct Branch {
     /// A cheap test that every row with a match passes.
     filter: String,
-    /// A query for the matches in one row: a JSON key, the value, and whether that is a secret.
+    /// A query for the matches in one row: the column's position, a JSON key, the value, and whether that is a secret.
     matches: String,
 }
 
@@ -81,11 +81,9 @@ impl<'a> Needle<'a> {
 
     /// Searches the columns at `positions`. `None` if their types cannot hold the value.
     pub fn sql(&self, table: &Table, positions: &[usize], part: &Part) -> Option<String> {
-        let branches = positions.iter().filter_map(|&at| {
-            let Branch { filter, matches } = self.branch(table, &table.columns()[at])?;
-            Some((filter, format!("SELECT {at}, * FROM ({matches}) matches")))
-        });
-        let (filters, branches): (Vec<_>, Vec<_>) = branches.unzip();
+        let branches = positions.iter().filter_map(|&at| self.branch(table, at));
+        let (filters, branches): (Vec<_>, Vec<_>) =
+            branches.map(|it| (it.filter, it.matches)).unzip();
         let (mut source, filter) = (part.source(table, ""), filters.join(" OR "));
         if self.has_shards {
             // Citus runs the branches only on rows that it has brought to the coordinator.
@@ -97,7 +95,8 @@ impl<'a> Needle<'a> {
         (!filters.is_empty()).then(|| sql.collect())
     }
 
-    fn branch(&self, table: &Table, column: &Column) -> Option<Branch> {
+    fn branch(&self, table: &Table, at: usize) -> Option<Branch> {
+        let column = &table.columns()[at];
         let (value, cell) = (self.value, format!("t.{}", column.sql_name));
         let is_neighbour = |it: &&Column| it.class == TypeClass::Text && !is_payload(&it.name);
         let neighbours =
@@ -146,21 +145,21 @@ impl<'a> Needle<'a> {
                 format!(r#"{text} ~ ('[>"'']\s*' || $4 || '\s*[<"'']')"#)
             }
             (_, "xml") => format!("({text} ~ $2 OR {text} ~ $4 AND $3 ~ '[&<>\"'']')"),
-            (TypeClass::Json, _) => return Some(nested(&format!("{cell}::jsonb"), &is_secret)),
+            (TypeClass::Json, _) => return Some(nested(at, &format!("{cell}::jsonb"), &is_secret)),
             // This takes apart arrays, composite values and hstore, and gives any other type's text.
             (TypeClass::Array | TypeClass::Other, _) => {
-                return Some(nested(&format!("to_jsonb({cell})"), &is_secret));
+                return Some(nested(at, &format!("to_jsonb({cell})"), &is_secret));
             }
         };
         Some(Branch {
-            matches: format!("SELECT NULL::text, {text}, {is_secret} WHERE {filter}"),
+            matches: format!("SELECT {at}, NULL::text, {text}, {is_secret} WHERE {filter}"),
             filter,
         })
     }
 }
 
 /// Searches every scalar in `document`. One is a secret under a secret's name, or as the `value` beside one.
-fn nested(document: &str, is_row_secret: &str) -> Branch {
+fn nested(at: usize, document: &str, is_row_secret: &str) -> Branch {
     let filter = format!(r#"{document}::text COLLATE "C" ~ $4"#);
     let object = format!(
         "CASE jsonb_typeof({document}) WHEN 'object' THEN {document} ELSE jsonb_build_object('', {document}) END"
@@ -182,7 +181,7 @@ fn nested(document: &str, is_row_secret: &str) -> Branch {
     );
     let text = r#"(m.leaf #>> '{}') COLLATE "C""#;
     let matches = format!(
-        "SELECT DISTINCT nullif(m.key, ''), {text}, {is_row_secret} OR ({}) IS NOT FALSE FROM ({leaves}) m \
+        "SELECT DISTINCT {at}, nullif(m.key, ''), {text}, {is_row_secret} OR ({}) IS NOT FALSE FROM ({leaves}) m \
          WHERE {filter} AND jsonb_typeof(m.leaf) NOT IN ('object', 'array') AND {text} ~ $1",
         is_secret.join(" OR ")
     );

@@ -84,9 +84,13 @@ impl<'a> Candidates<'a> {
                 found.extend((is_meant && !is_own_name).then_some((target, as_noun.min(at_best))));
             }
         }
-        // Where several tables have a key of one name, each may number its own rows by it.
-        if let Some(&[only]) = self.by_key_name.get(&*name.whole).map(Vec::as_slice) {
-            found.extend((!name.subject.is_empty()).then_some((only, Agreement::Full)));
+        // Where several tables have a key of one name, each may number its own rows by it. And where a
+        // table bears that name, the one with the key only extends it.
+        if let Some(&[only]) = self.by_key_name.get(&*name.whole).map(Vec::as_slice)
+            && !name.subject.is_empty()
+            && found.iter().all(|&(_, agreement)| agreement < Agreement::Close)
+        {
+            found.push((only, Agreement::Full));
         }
         if let ([word], Some(_)) = (&name.subject[..], name.marker)
             && RELATIVES.split(' ').any(|relative| relative == word)

@@ -83,16 +83,16 @@ impl Allowance {
         if !small.is_empty() {
             return (small, time_left);
         }
-        // The smallest comes first, so it may take more than an even share.
-        let share = match queue.iter().skip(1).filter(|wanted| !wanted.is_glance).count() {
-            0 => 0.8,
-            others => (2.0 / (others + 1) as f64).min(0.5),
+        // The smallest comes first, so it may take more than an even share, and overrun that a little.
+        let (share, share_at_most) = match queue.iter().skip(1).filter(|it| !it.is_glance).count() {
+            0 => (0.8, 1.0),
+            others => ((2.0 / (others + 1) as f64).min(0.5), (4.0 / (others + 1) as f64).min(0.65)),
         };
         let cells = match queue[0].is_glance {
             true => 0.0,
             false => self.cells.min(time_left.as_secs_f64() * self.cells_a_second) * share,
         };
-        let time = Duration::try_from_secs_f64(time_left.as_secs_f64() * share * 2.0);
+        let time = Duration::try_from_secs_f64(time_left.as_secs_f64() * share_at_most);
         let rows = cells.max(SMALL_CELLS) / queue[0].width();
         (vec![Portion::new(queue[0], rows)], time.unwrap_or(time_left))
     }

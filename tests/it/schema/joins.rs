@@ -141,6 +141,16 @@ fn short_directed_and_run_together_names_find_their_table_though_a_nearer_one_fi
 }
 
 #[test]
+fn a_table_that_extends_another_does_not_take_its_joins() {
+    let found = joins(
+        "CREATE TABLE buyers AS SELECT n AS id FROM generate_series(1, 50) n;
+         CREATE TABLE vetting AS SELECT n AS buyer_id, n % 2 AS passed FROM generate_series(1, 50) n;
+         CREATE TABLE sales AS SELECT n AS id, 1 + n % 40 AS buyer_id FROM generate_series(1, 90) n",
+    );
+    assert_eq!(found, ["sales.buyer_id>buyers.id", "vetting.buyer_id>buyers.id"]);
+}
+
+#[test]
 fn a_table_that_no_pattern_names_is_still_joined() {
     let space = database(
         "CREATE TABLE sale_book AS SELECT 50000 + n AS id FROM generate_series(1, 900) n;
