@@ -65,8 +65,10 @@ pub struct Summary {
     pub spellings: Vec<Vec<(String, u64)>>,
     /// The dates that may stand for none with their rows, and the range of the other rows.
     #[serde(skip)]
-    pub placeholders: Option<(Vec<(&'static str, u64)>, [String; 2])>,
+    pub placeholders: Option<(Vec<Placeholder>, [String; 2])>,
 }
+
+type Placeholder = (&'static str, u64);
 
 /// What is known of a column beyond its tally.
 #[derive(Clone, Copy)]

@@ -31,12 +31,12 @@ impl OuterJoin {
         link: &Equijoin<'_>,
         place: usize,
     ) -> Option<Self> {
-        let (scope, links, to) = (block.scope, block.links(), link.to_item());
+        let (scope, links, to) = (block.scope, block.links(), link.end_item());
         let join = &scope.joins[place];
         // A join that ties the table to a third one as well filters by it.
         if links
             .iter()
-            .any(|it| it.join == link.join && ![link.from_item(), to].contains(&it.from_item()))
+            .any(|it| it.join == link.join && ![link.start_item(), to].contains(&it.start_item()))
         {
             return None;
         }
@@ -45,7 +45,7 @@ impl OuterJoin {
             false => (
                 JoinKind::Right,
                 &join.left,
-                format!("RIGHT JOIN {}", scope.from[link.from_item()].sql),
+                format!("RIGHT JOIN {}", scope.from[link.start_item()].sql),
             ),
         };
         // Beside other tables, a row could be missing on their account.
@@ -63,7 +63,7 @@ impl OuterJoin {
         let mut passes = Vec::new();
         for (later, join) in scope.joins.iter().enumerate().skip(place + 1) {
             let goes_on =
-                |it: &&Equijoin<'_>| it.join == Some(later) && optional.contains(&it.from_item());
+                |it: &&Equijoin<'_>| it.join == Some(later) && optional.contains(&it.start_item());
             if let Some(onward) =
                 links.iter().find(goes_on).filter(|_| join.kind == JoinKind::Inner)
             {
@@ -91,7 +91,7 @@ impl OuterJoin {
 
     /// For `FROM flights f, planes p WHERE f.tailnum = p.tailnum`.
     fn of_comma_list(draft: Draft, block: Block<'_>, link: &Equijoin<'_>) -> Option<Self> {
-        let (scope, to) = (block.scope, link.to_item());
+        let (scope, to) = (block.scope, link.end_item());
         let is_on_target =
             |it: &&Expr| block.columns_in(*it).iter().any(|column| column.is_of(block, to));
         let (on, rest): (Vec<&Expr>, Vec<&Expr>) =
@@ -102,7 +102,8 @@ impl OuterJoin {
         let others = scope.from.iter().enumerate().filter(|(item, _)| *item != to);
         let others = Vec::from_iter(others.map(|(_, item)| item.sql.as_str())).join(" CROSS JOIN ");
         let sql = format!("LEFT JOIN {} ON {}", scope.from[to].sql, all_of(on));
-        let draft = draft.from(scope, &format!("{others} {sql}")).filter(scope, &all_of(&rest));
+        let draft =
+            draft.replace_from(scope, &format!("{others} {sql}")).filter(scope, &all_of(&rest));
         Some(Self { draft, optional: vec![to], conditions: standing_alone(block, rest), sql })
     }
 }

@@ -19,12 +19,12 @@ pub fn of<'a>(block: Block<'a>, link: &Equijoin<'a>) -> IsReference<'a> {
     }
     // Either side then refers to something else, or the reference runs the other way.
     let has_other_key = !keys.is_empty() || !foreign_keys(&link.to).is_empty();
-    let is_lateral = [&link.from, &link.to].iter().any(|side| side[0].from_item().is_lateral);
-    if has_other_key || is_lateral || block.is_keyed(link.from_item(), &link.from) {
+    let is_lateral = [&link.from, &link.to].iter().any(|side| side[0].source().is_lateral);
+    if has_other_key || is_lateral || block.is_keyed(link.start_item(), &link.from) {
         return IsReference::No;
     }
     let mut condition = repeats(block, &link.from);
-    if !block.is_keyed(link.to_item(), &link.to) {
+    if !block.is_keyed(link.end_item(), &link.to) {
         condition += &format!(" AND NOT {}", repeats(block, &link.to));
     }
     IsReference::If(condition)
@@ -48,7 +48,7 @@ fn repeats(block: Block<'_>, columns: &[ColumnRef<'_>]) -> String {
         "EXISTS (SELECT FROM (SELECT {} FROM {} WHERE {} LIMIT {FIRST_ROWS}) head({aliases}) \
          GROUP BY {aliases} HAVING count(*) > 1)",
         names.join(", "),
-        columns[0].from_item().sql,
+        columns[0].source().sql,
         all_of(own.chain(names.iter().map(|name| format!("{name} IS NOT NULL")))),
     )
 }

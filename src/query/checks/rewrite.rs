@@ -74,7 +74,7 @@ impl Rewrite {
 pub fn first_row(scope: &Scope, conditions: &[String]) -> String {
     scope.ctes.wrap(&format!(
         "SELECT 1 {} WHERE {} LIMIT 1",
-        scope.from_clause(),
+        scope.joined_sql(),
         all_of(conditions)
     ))
 }

@@ -54,7 +54,7 @@ fn is_count(expr: &Expr) -> bool {
 
 /// Whether `block` is an item of some `FROM`, whose columns are followed by name.
 fn is_read_by_name(subject: &Subject<'_>, block: Block<'_>) -> bool {
-    let mut items = subject.resolved.parsed.from_items();
+    let mut items = subject.resolved.parsed.items();
     items.any(|item| item.selects() == Some(block.scope.id))
 }
 
@@ -86,7 +86,7 @@ pub fn is_secret_key(key: &str) -> bool {
 /// By the names that it has in the statement and in the catalog.
 pub fn sensitivity(column: &ColumnRef<'_>) -> Sensitivity {
     let column = column.traced();
-    let of_name = |name: &str| Sensitivity::of_name(&column.from_item().label, name);
+    let of_name = |name: &str| Sensitivity::of_name(&column.source().label, name);
     let stored = match column.origin {
         ColumnOrigin::File(column) => of_name(&column.name),
         // Under a name of its own, a view's column may be any of those that the view reads.

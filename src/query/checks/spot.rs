@@ -168,7 +168,7 @@ pub fn witness(block: Block<'_>, expr: &Expr, risk: &str) -> Witness {
     }
     let keys = Vec::from_iter(block.group_keys().iter().map(ToString::to_string));
     let groups = if keys.is_empty() { "()".to_owned() } else { keys.join(", ") };
-    let (from, filter) = (block.scope.from_clause(), all_of(&conditions));
+    let (from, filter) = (block.scope.joined_sql(), all_of(&conditions));
     let sql = format!("SELECT 1 {from} WHERE {filter} GROUP BY {groups} HAVING {risk} LIMIT 1");
     Witness::Group(block.scope.ctes.wrap(&sql))
 }

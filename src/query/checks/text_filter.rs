@@ -80,7 +80,7 @@ impl<'a> TextFilter<'a> {
             Some(Class::Enum) => found_nothing,
             _ => false,
         };
-        let is_own = column.block.scope.id == block.scope.id && !column.from_item().is_lateral;
+        let is_own = column.block.scope.id == block.scope.id && !column.source().is_lateral;
         (is_stored && is_own && is_worth_a_look).then(|| Self {
             subject,
             block,
@@ -100,7 +100,7 @@ impl<'a> TextFilter<'a> {
         let column = self.column.traced();
         let table = column
             .stored()
-            .map_or_else(|| spelled(&column.from_item().label), |it| it.0.sql_name.clone());
+            .map_or_else(|| spelled(&column.source().label), |it| it.0.sql_name.clone());
         format!("{table}.{}{}", spelled(&column.name), self.member())
     }
 
@@ -137,8 +137,8 @@ impl<'a> TextFilter<'a> {
     /// Counts the rows that the other conditions keep, in `share` of the table or in all of it.
     pub fn filtered_sql(&self, share: Option<f64>) -> Option<String> {
         let origin = self.column.traced();
-        let sampled = format!("{} {}", origin.from_item().sql, sample_clause(share));
-        let draft = self.subject.draft().from_item(origin.block.scope, origin.item, &sampled);
+        let sampled = format!("{} {}", origin.source().sql, sample_clause(share));
+        let draft = self.subject.draft().replace_item(origin.block.scope, origin.item, &sampled);
         let scope = draft.scope(self.block.scope)?;
         let from = &scope.from[self.column.item].sql;
         Some(scope.ctes.wrap(&self.sql(
@@ -156,7 +156,7 @@ impl<'a> TextFilter<'a> {
             Some((table, _)) => {
                 format!("{} {}", table.sql_name, sample_clause(self.sample_share()))
             }
-            None => identifier(&origin.from_item().label),
+            None => identifier(&origin.source().label),
         };
         let name = match origin.origin {
             ColumnOrigin::Stored(_, column) => &column.name,

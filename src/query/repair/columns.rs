@@ -92,7 +92,7 @@ pub async fn all(context: Context<'_>, statement: &Statement) -> Result<Advice> 
 /// Each table once under each of its aliases.
 fn reads<'a>(statement: &'a Statement, facts: &'a Facts) -> Vec<Read<'a>> {
     let mut reads: Vec<Read<'a>> = Vec::new();
-    for item in statement.parsed().into_iter().flat_map(|parsed| parsed.from_items()) {
+    for item in statement.parsed().into_iter().flat_map(|parsed| parsed.items()) {
         if let Reads::Stored(name) = &item.reads
             && let Some(table) = facts.table(name)
             && !reads.iter().any(|it| it.item.alias == item.alias && it.table.oid == table.oid)

@@ -49,7 +49,7 @@ pub async fn unknown(context: Context<'_>, site: &ErrorSite<'_>) -> Result<Advic
 
 /// The `x` of `x.total` is not in FROM.
 fn unknown_qualifier(parsed: &Parsed) -> Advice {
-    let names: Vec<_> = parsed.from_items().map(|item| spelled(&item.alias)).collect();
+    let names: Vec<_> = parsed.items().map(|item| spelled(&item.alias)).collect();
     if names.is_empty() {
         return Advice::hint("add the table to FROM");
     }

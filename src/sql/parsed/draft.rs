@@ -48,7 +48,7 @@ impl Draft {
     }
 
     /// Replaces one item of `FROM`, with its alias.
-    pub fn from_item(self, scope: &Scope, item: usize, new: &str) -> Self {
+    pub fn replace_item(self, scope: &Scope, item: usize, new: &str) -> Self {
         self.select(scope, |select| {
             let mut places = 0..;
             let mut edit = |factor: &mut TableFactor| {
@@ -61,7 +61,7 @@ impl Draft {
     }
 
     /// Replaces the whole of `FROM`.
-    pub fn from(self, scope: &Scope, new: &str) -> Self {
+    pub fn replace_from(self, scope: &Scope, new: &str) -> Self {
         self.select(scope, |select| {
             select.from = vec![TableWithJoins { relation: verbatim_table(new), joins: Vec::new() }];
         })

@@ -19,11 +19,11 @@ pub struct Equijoin<'a> {
 }
 
 impl Equijoin<'_> {
-    pub fn from_item(&self) -> usize {
+    pub fn start_item(&self) -> usize {
         self.from[0].item
     }
 
-    pub fn to_item(&self) -> usize {
+    pub fn end_item(&self) -> usize {
         self.to[0].item
     }
 }
@@ -79,7 +79,8 @@ impl<'a> Block<'a> {
         for (join, [one, other]) in in_joins.chain(in_where) {
             for (from, to) in [(one.clone(), other.clone()), (other, one)] {
                 let ends = (join, from.item, to.item);
-                match links.iter_mut().find(|it| (it.join, it.from_item(), it.to_item()) == ends) {
+                match links.iter_mut().find(|it| (it.join, it.start_item(), it.end_item()) == ends)
+                {
                     Some(link) => {
                         link.from.push(from);
                         link.to.push(to);
@@ -175,7 +176,7 @@ impl<'a> Block<'a> {
             let is_settled_next = |item: &usize| {
                 let given = links
                     .iter()
-                    .filter(|it| it.to_item() == *item && settled.contains(&it.from_item()));
+                    .filter(|it| it.end_item() == *item && settled.contains(&it.start_item()));
                 let given = Vec::from_iter(given.flat_map(|link| link.to.clone()));
                 !settled.contains(item) && self.is_keyed(*item, &given)
             };

@@ -257,7 +257,7 @@ impl<'a> Block<'a> {
 }
 
 impl<'a> ColumnRef<'a> {
-    pub fn from_item(&self) -> &'a FromItem {
+    pub fn source(&self) -> &'a FromItem {
         &self.block.scope.from[self.item]
     }
 
@@ -268,7 +268,7 @@ impl<'a> ColumnRef<'a> {
 
     /// As its own block can write it.
     pub fn expr(&self) -> Expr {
-        let names = [&self.from_item().alias, &self.name];
+        let names = [&self.source().alias, &self.name];
         let quoted = |name: &&String| Ident::with_quote('"', name.replace('"', "\"\""));
         match names {
             [alias, name] if alias.is_empty() => Expr::Identifier(quoted(&name)),
@@ -278,7 +278,7 @@ impl<'a> ColumnRef<'a> {
 
     /// As a person would write it.
     pub fn label(&self) -> String {
-        format!("{}.{}", spelled(&self.from_item().alias), spelled(&self.name))
+        format!("{}.{}", spelled(&self.source().alias), spelled(&self.name))
     }
 
     /// Follows it through subqueries and `WITH` queries for as long as it passes unchanged.

@@ -124,7 +124,7 @@ mod tests {
             unnest(z) u, LATERAL (SELECT c, d FROM four WHERE e IS DISTINCT FROM g) l, five, w
             ORDER BY h, (SELECT 1 FROM seven)"#;
         let parsed = Parsed::of(sql, &[]).unwrap();
-        let mut found = Vec::from_iter(parsed.from_items().filter_map(|item| match &item.reads {
+        let mut found = Vec::from_iter(parsed.items().filter_map(|item| match &item.reads {
             Reads::Stored(name) => Some(format!("{}:{}", name.join("."), item.alias)),
             _ => None,
         }));

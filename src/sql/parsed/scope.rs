@@ -27,13 +27,13 @@ impl Parsed {
     }
 
     /// What every `FROM` of the statement reads.
-    pub fn from_items(&self) -> impl Iterator<Item = &FromItem> {
+    pub fn items(&self) -> impl Iterator<Item = &FromItem> {
         self.scopes.iter().flat_map(|scope| &scope.from)
     }
 
     /// The database's tables and views that it names, each split at its dots.
     pub fn tables(&self) -> impl Iterator<Item = &[String]> {
-        self.from_items().filter_map(|item| match &item.reads {
+        self.items().filter_map(|item| match &item.reads {
             Reads::Stored(name) => Some(name.as_slice()),
             _ => None,
         })
@@ -223,7 +223,7 @@ impl Scope {
     }
 
     /// `FROM …` with its joins, or nothing.
-    pub fn from_clause(&self) -> String {
+    pub fn joined_sql(&self) -> String {
         let tables = Vec::from_iter(self.select.from.iter().map(ToString::to_string));
         if tables.is_empty() { String::new() } else { format!("FROM {}", tables.join(", ")) }
     }

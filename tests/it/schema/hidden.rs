@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 
-use proptest::prelude::*;
 use proptest::sample::select;
 
 use super::{assert_has, assert_lacks, database, schema};

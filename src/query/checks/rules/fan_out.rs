@@ -193,7 +193,7 @@ impl<'a> Counted<'a> {
                     "(SELECT *, row_number() OVER () AS ctxd_row FROM {}) {alias}",
                     from.sql
                 );
-                draft = draft.from_item(block.scope, item, &numbered);
+                draft = draft.replace_item(block.scope, item, &numbered);
                 format!("{alias}.ctxd_row")
             }
         };
@@ -234,7 +234,7 @@ impl<'a> Counted<'a> {
             "SELECT coalesce(sum(times), 0), count(*), count(*) FILTER (WHERE times > 1 AND matters) FROM (\
                SELECT count(*) AS times, {matters} AS matters \
                FROM (SELECT {selected}{row} AS r {} WHERE {} LIMIT {}) joined GROUP BY {groups}r) each_row",
-            scope.from_clause(),
+            scope.joined_sql(),
             all_of(&conditions),
             first.map_or("ALL".to_owned(), |rows| rows.to_string()),
         )))

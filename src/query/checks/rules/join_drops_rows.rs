@@ -28,7 +28,7 @@ fn is_aggregated(block: Block<'_>) -> bool {
 }
 
 fn check<'a>(subject: &'a Subject<'a>, block: Block<'a>, link: &Equijoin<'a>) -> Option<Check<'a>> {
-    let (scope, from, to) = (block.scope, link.from_item(), link.to_item());
+    let (scope, from, to) = (block.scope, link.start_item(), link.end_item());
     let is_inner = link.join.is_none_or(|join| scope.joins[join].kind == JoinKind::Inner);
     let is_list_of_keys = block.columns_of(to).count() <= link.to.len();
     if !is_inner || scope.is_optional(to) || is_list_of_keys || !is_whole_table(block, to) {
@@ -51,7 +51,7 @@ fn check<'a>(subject: &'a Subject<'a>, block: Block<'a>, link: &Equijoin<'a>) ->
     let (outer, key) = (draft.scope(scope)?, link.to[0].expr());
     let count = format!(
         "SELECT count(*), count(key) FROM (SELECT {key} AS key {} WHERE {} LIMIT {FIRST_ROWS}) head WHERE {is_reference}",
-        outer.from_clause(),
+        outer.joined_sql(),
         all_of(&conditions),
     );
     conditions.push(format!("{key} IS NULL"));

@@ -76,7 +76,7 @@ pub fn may_apply(script: &Script, statement: &Statement) -> bool {
     };
     let is_call =
         |it: &[Token<'_>]| it[0].kind == TokenKind::Word && it[1].is("(") && !it[2].is("*");
-    let reads_several = || statement.parsed().is_none_or(|parsed| parsed.from_items().count() > 1);
+    let reads_several = || statement.parsed().is_none_or(|parsed| parsed.items().count() > 1);
     let has_spot = || {
         !statement.definitions().is_empty()
             || all.windows(2).any(is_risky)

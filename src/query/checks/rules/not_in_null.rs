@@ -13,7 +13,7 @@ use crate::sql::syntax::{array_elements, is_null, operand, quoted, unnested};
 enum List {
     Query(Box<Query>),
     Values(Vec<Expr>),
-    Array(Expr),
+    Array(Box<Expr>),
 }
 
 pub fn spots(block: Block<'_>) -> Vec<Spot<'_>> {
@@ -35,7 +35,7 @@ fn negated_list(expr: &Expr) -> Option<(&Expr, List)> {
             match unnested(right) {
                 Expr::Subquery(query) => (left, List::Query(query.clone())),
                 Expr::Array(array) => (left, List::Values(array.elem.clone())),
-                array => (left, List::Array(array.clone())),
+                array => (left, List::Array(Box::new(array.clone()))),
             }
         }
         _ => return None,

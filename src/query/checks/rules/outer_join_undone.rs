@@ -61,7 +61,7 @@ fn rewrite(subject: &Subject<'_>, block: Block<'_>, place: usize) -> Option<Rewr
                 item.sql,
                 identifier(&item.alias)
             );
-            draft.from_item(scope, padded.start, &filtered)
+            draft.replace_item(scope, padded.start, &filtered)
         }
         None => return None,
     };

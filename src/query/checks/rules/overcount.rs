@@ -67,10 +67,10 @@ fn is_condition(expr: &Expr) -> bool {
 /// Whether an outer join adds the rows at the start of `link`, and the
 /// statement shows no sign of knowing that there may be none.
 fn adds_children<'a>(block: Block<'a>, link: &Equijoin<'a>) -> bool {
-    let child = link.from_item();
+    let child = link.start_item();
     let is_added = link.join.is_some_and(|at| {
         let join = &block.scope.joins[at];
-        join.pads(child) && !join.pads(link.to_item())
+        join.pads(child) && !join.pads(link.end_item())
     });
     let is_childs = |expr: &Expr| block.column(expr).is_some_and(|it| it.is_of(block, child));
     let minds_gaps = |expr: &Expr| match expr {
@@ -89,7 +89,7 @@ fn of_rows<'a>(
     let call =
         call_of(expr, &["count"]).filter(|call| is_row_count(expr) && call.over.is_none())?;
     let key = &link.from[0];
-    let sense = Sense::MatchesCounted { table: spelled(&key.from_item().label) };
+    let sense = Sense::MatchesCounted { table: spelled(&key.source().label) };
     let counting = |key: &str| with_argument(call, key).to_string();
     let rewrite = Spot::new(block, expr, counting(&key.expr().to_string()), sense)
         .shown_as(counting(&key.label()))
@@ -97,13 +97,13 @@ fn of_rows<'a>(
         .alone(subject);
     // A group that is one row of the other table has nothing else to count.
     let groups = block.columns_in(&block.group_keys());
-    if !groups.is_empty() && block.is_keyed(link.to_item(), &groups) {
+    if !groups.is_empty() && block.is_keyed(link.end_item(), &groups) {
         return Some(rewrite.check(subject));
     }
     // Over a lookup, `count(*)` rightly counts the rows that look something up.
     match reference::of(block, link) {
         IsReference::No => None,
-        IsReference::Declared(_) if block.is_keyed(link.from_item(), &link.from) => None,
+        IsReference::Declared(_) if block.is_keyed(link.start_item(), &link.from) => None,
         IsReference::Declared(_) => Some(rewrite.check(subject)),
         IsReference::If(condition) => {
             let sql = block.scope.ctes.wrap(&format!("SELECT 1 WHERE {condition}"));

@@ -182,9 +182,9 @@ fn check<'a>(
     let columns = block.columns_in(&text);
     let column =
         columns.first().filter(|first| columns.iter().all(|it| it.is_of(block, first.item)))?;
-    let (from, own) = match column.from_item().is_lateral {
-        true => (block.scope.from_clause(), Vec::new()),
-        false => (format!("FROM {}", column.from_item().sql), block.own_conditions(column.item)),
+    let (from, own) = match column.source().is_lateral {
+        true => (block.scope.joined_sql(), Vec::new()),
+        false => (format!("FROM {}", column.source().sql), block.own_conditions(column.item)),
     };
     let others = own
         .into_iter()
