@@ -118,6 +118,25 @@ fn an_mcp_call_gives_way_and_the_server_goes_on() {
     );
 }
 
+#[test]
+fn an_mcp_server_with_hold_locks_carries_on() {
+    let production = Production::new();
+    production.admin.execute("SELECT pg_advisory_lock(1)");
+    let mut client = Client::start_with(production.space.command(&["mcp", "--hold-locks"]));
+    let sql = "SELECT count(*) FROM a, pg_advisory_xact_lock_shared(1)";
+    thread::scope(|scope| {
+        let call = scope.spawn(|| client.call("query", json!({ "sql": sql })));
+        production.await_session("wait_event = 'advisory'");
+        let queue = production.stall("a");
+        production.await_session(
+            "wait_event = 'relation' AND query_start < clock_timestamp() - interval '3 s'",
+        );
+        production.admin.execute("SELECT pg_advisory_unlock(1)");
+        assert_eq!(call.join().unwrap().unwrap(), "count\n100\n");
+        queue.into_iter().for_each(Blocked::succeeds);
+    });
+}
+
 /// A policy that sleeps makes any read of `a` slow.
 const SLOW_POLICY: &str = "
     ALTER TABLE a ENABLE ROW LEVEL SECURITY;
