@@ -1,15 +1,19 @@
-//! Putting what was read and found of a table, or of a family, into the form that is handed out.
+//! Putting what was read and found into the form that is handed out.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::choice::Choice;
 use super::findings::TableFindings;
-use super::overview::{ColumnProfile, Family, Member, Standing, TableProfile};
-use super::remark::Unread;
+use super::overview::{ColumnProfile, Family, Member, Overview, Standing, TableProfile};
+use super::remark::{Remark, Unread};
 use super::sample::{Coverage, Samples, Summary};
+use super::topic::{Relevance, Topic};
 use super::traps::{self, Trap};
 use crate::catalog::placing::Placed;
 use crate::catalog::{Relation, Table};
+
+/// The notes on tables that a question does not need are still shown, while they are no longer than this.
+const MAX_OTHER_NOTE_BYTES: usize = 1000;
 
 #[derive(Default)]
 pub struct Readings {
@@ -120,4 +124,84 @@ pub fn families(
         Some(Family { members, columns, cautions })
     };
     choice.families.iter().enumerate().filter_map(family).collect()
+}
+
+pub fn standing(
+    table: &Table,
+    rank: usize,
+    relevance: Option<Relevance>,
+    topic: Option<&Topic>,
+    choice: &Choice,
+) -> Standing {
+    let oid = table.relation.oid;
+    let by_pattern = choice.columns.get(&oid);
+    let names = table.columns().iter().map(|column| &column.name);
+    let by_topic = names.filter(|name| topic.is_some_and(|topic| topic.touches(name)));
+    let is_child = |child: &&Relation| choice.parents.get(&child.oid) == Some(&oid);
+    let may_be_children = if table.definition.has_children { &choice.relations[..] } else { &[] };
+    // Without a question, a table that was chosen for one column needs only that one described.
+    let by_default = if by_pattern.is_some() { Relevance::Near } else { Relevance::Needed };
+    Standing {
+        relevance: relevance.unwrap_or(by_default),
+        rank,
+        asked_columns: by_pattern.into_iter().flatten().chain(by_topic).cloned().collect(),
+        children: may_be_children.iter().filter(is_child).map(|it| it.sql_name.clone()).collect(),
+    }
+}
+
+/// Says which of the tables that are shown were not read to their end.
+pub fn unread(profiles: &[TableProfile], samples: &Samples) -> Vec<Remark> {
+    let relations = || profiles.iter().map(|profile| &profile.table.relation);
+    let causes = relations()
+        .filter_map(|it| Some((it.sql_name.clone(), samples.unread.get(&it.oid)?.clone())));
+    let is_cut_short =
+        |oid| samples.read.get(oid).is_some_and(|it| it.coverage == Coverage::CutShort);
+    let cut_short = Vec::from_iter(
+        relations().filter(|it| is_cut_short(&it.oid)).map(|it| it.sql_name.clone()),
+    );
+    let unread =
+        Unread::group(causes).into_iter().map(|(cause, tables)| Remark::Unread { cause, tables });
+    unread.chain((!cut_short.is_empty()).then_some(Remark::CutShort(cut_short))).collect()
+}
+
+/// Leaves among the others only the tables that no line shows or stands for.
+pub fn keep_only_unshown(
+    overview: &mut Overview,
+    parents: &HashMap<u32, u32>,
+    readings: &Readings,
+) {
+    let members =
+        overview.families.iter().flat_map(|family| &family.members).map(|it| &it.relation);
+    let shown = overview.tables.iter().map(|profile| &profile.table.relation).chain(members);
+    let shown = HashSet::<_>::from_iter(shown.map(|relation| relation.oid));
+    overview.others.retain(|it| {
+        let is_dropped = readings.samples.unread.get(&it.oid) == Some(&Unread::Dropped);
+        !shown.contains(&it.oid) && !parents.contains_key(&it.oid) && !is_dropped
+    });
+    for relation in &mut overview.others {
+        relation.estimated_rows = readings.rows(relation).0;
+    }
+}
+
+/// The general notes, and those on tables that are only named while they are short.
+pub fn add_notes(overview: &mut Overview, placed: Placed) {
+    let Placed { general, mut on_tables, stale } = placed;
+    let has_notes = !general.is_empty() || !on_tables.is_empty();
+    (overview.team_notes, overview.stale_notes) = (general, stale);
+    for profile in &overview.tables {
+        on_tables.remove(&profile.table.relation.oid);
+    }
+    let noted = Vec::from_iter(overview.others.iter().filter(|it| on_tables.contains_key(&it.oid)));
+    let bytes: usize =
+        noted.iter().flat_map(|it| &on_tables[&it.oid]).map(|note| note.text.len()).sum();
+    if bytes <= MAX_OTHER_NOTE_BYTES {
+        overview
+            .team_notes
+            .extend(noted.iter().filter_map(|it| on_tables.remove(&it.oid)).flatten());
+    } else {
+        overview
+            .notes
+            .push(Remark::NotesLeftOut(noted.iter().map(|it| it.sql_name.clone()).collect()));
+    }
+    overview.has_every_note = has_notes && on_tables.is_empty();
 }

@@ -1,20 +1,23 @@
 //! Gathering the overview: choosing tables, reading them, and putting the findings together.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::time::Duration;
 
-use super::assemble::{Readings, families, table_profile};
+use super::assemble::{
+    Readings, add_notes, families, keep_only_unshown, standing, table_profile, unread,
+};
 use super::choice::Choice;
 use super::findings::{Findings, Interest};
-use super::overview::{Overview, Scope, Standing, TableProfile};
+use super::overview::{Overview, Scope, TableProfile};
 use super::pattern::Patterns;
 use super::remark::{Remark, Unread};
-use super::sample::{self, Coverage, Samples, Wanted, from_statistics};
-use super::topic::{Relevance, Topic};
+use super::sample::{self, Samples, Wanted, from_statistics};
+use super::shortlist::{shortlist, to_read};
+use super::topic::Topic;
 use super::traps::Trap;
 use crate::catalog::notes::Notes;
-use crate::catalog::placing::{Placed, place};
-use crate::catalog::{Relation, RelationKind, Table};
+use crate::catalog::placing::place;
+use crate::catalog::{RelationKind, Table};
 use crate::control::Call;
 use crate::db::Context;
 use crate::error::Result;
@@ -22,12 +25,7 @@ use crate::hint::ChosenBy;
 
 /// How long after the budget keys may still be sought, and statistics read.
 const OVERTIME: Duration = Duration::from_millis(400);
-/// No table is described in fewer bytes than this, so more than would fit are not read.
-const MIN_TABLE_BYTES: usize = 32;
-/// How many other tables are glanced at, for joins to those that a pattern names.
-const MAX_GLANCES: usize = 64;
-/// The notes on tables that a question does not need are still shown, while they are no longer than this.
-const MAX_OTHER_NOTE_BYTES: usize = 1000;
+const FEW_TABLES: usize = 200;
 
 pub struct Request<'a> {
     pub patterns: &'a Patterns,
@@ -56,7 +54,7 @@ pub async fn gather(context: Context<'_>, request: Request<'_>) -> Result<Overvi
     let mut readings = Readings::default();
     if let Some(budget) = budget {
         let wanted = to_read(&tables, &shown, &by_catalog, &choice);
-        readings = read(context, wanted, budget).await?;
+        readings = read(context, &wanted, budget).await?;
     }
     let findings = Findings::new(&tables, &readings.samples, interest, &time);
 
@@ -120,124 +118,15 @@ pub async fn gather(context: Context<'_>, request: Request<'_>) -> Result<Overvi
     Ok(overview)
 }
 
-/// The positions of the chosen tables that could fit in the text, going by the catalog.
-fn shortlist(
-    tables: &[Table],
-    findings: &Findings,
-    choice: &Choice,
-    max_bytes: Option<usize>,
-) -> HashSet<usize> {
-    let memberships = choice.memberships();
-    // An empty table costs next to nothing to read, and a reader wants to know that it is empty.
-    let (empty, mut others): (Vec<_>, Vec<_>) =
-        (0..tables.len()).partition(|&at| tables[at].relation.storage.bytes == Some(0));
-    others.sort_by_key(|at| {
-        let nth_in_family = memberships.get(&tables[*at].relation.oid).map_or(0, |&(_, nth)| nth);
-        (!findings.relevance.contains_key(at), nth_in_family, findings.tables[*at].rank)
-    });
-    let room = max_bytes.map_or(usize::MAX, |limit| limit / MIN_TABLE_BYTES);
-    others.into_iter().take(room).chain(empty.into_iter().take(room.saturating_mul(2))).collect()
-}
-
-/// The tables that are shown, those that they point at, and a glance at others that may join them.
-fn to_read<'a>(
-    tables: &'a [Table],
-    shown: &HashSet<usize>,
-    findings: &Findings,
-    choice: &Choice,
-) -> Vec<Wanted<'a>> {
-    let (graph, memberships) = (&findings.graph, choice.memberships());
-    let mut first_members = HashMap::new();
-    let mut wanted = |at: usize, is_glance: bool| {
-        let table = &tables[at];
-        // The login may have a right to other columns in each table of a family.
-        let names = |table: &'a Table| table.columns().iter().map(|column| &column.name);
-        let family = memberships.get(&table.relation.oid).map(|&(family, _)| family);
-        let family =
-            family.filter(|&it| names(first_members.entry(it).or_insert(table)).eq(names(table)));
-        Wanted { table, family, is_glance }
-    };
-    let is_joined = |at: usize| graph.neighbours(at).any(|other| shown.contains(&other));
-    let is_parent = |at: usize| graph.children[at].iter().any(|child| shown.contains(child));
-    let (full, mut others): (Vec<_>, Vec<_>) =
-        (0..tables.len()).partition(|&at| shown.contains(&at) || is_parent(at));
-    others.retain(|_| !choice.unchosen.is_empty());
-    others.sort_by_key(|&at| (!is_joined(at), findings.tables[at].rank));
-    let glances = others.into_iter().take(MAX_GLANCES).map(|at| (at, true));
-    full.into_iter()
-        .map(|at| (at, false))
-        .chain(glances)
-        .map(|(at, is_glance)| wanted(at, is_glance))
-        .collect()
-}
-
 /// Rows, or where those cannot be had, statistics.
-async fn read(
-    context: Context<'_>,
-
-    mut wanted: Vec<Wanted<'_>>,
-    budget: &Call,
-) -> Result<Readings> {
-    // A view may cost anything to run, and a materialized one that was never filled fails.
-    wanted.retain(|it| match it.table.relation.kind {
-        RelationKind::View | RelationKind::ForeignTable => false,
-        RelationKind::MaterializedView => it.table.relation.is_stored,
-        RelationKind::Table | RelationKind::PartitionedTable => true,
-    });
-    let samples = sample::read(context, &wanted, budget).await?;
-    let unread = wanted
-        .iter()
-        .filter(|it| !it.is_glance && samples.unread.contains_key(&it.table.relation.oid));
-    let unread = Vec::from_iter(unread.map(|wanted| wanted.table));
-    // For a few tables the statistics are all that was asked for, as with no budget at all.
-    let call = context.call.part(if unread.len() > 200 { OVERTIME } else { OVERTIME * 10 });
-    Ok(Readings {
-        statistics: from_statistics(Context { call: &call, ..context }, &unread).await,
-        samples,
-    })
-}
-
-fn standing(
-    table: &Table,
-    rank: usize,
-    relevance: Option<Relevance>,
-    topic: Option<&Topic>,
-    choice: &Choice,
-) -> Standing {
-    let oid = table.relation.oid;
-    let by_pattern = choice.columns.get(&oid);
-    let names = table.columns().iter().map(|column| &column.name);
-    let by_topic = names.filter(|name| topic.is_some_and(|topic| topic.touches(name)));
-    let is_child = |child: &&Relation| choice.parents.get(&child.oid) == Some(&oid);
-    Standing {
-        relevance: relevance.unwrap_or(if by_pattern.is_some() {
-            Relevance::Near
-        } else {
-            Relevance::Needed
-        }),
-        rank,
-        asked_columns: by_pattern.into_iter().flatten().chain(by_topic).cloned().collect(),
-        children: match table.definition.has_children {
-            true => {
-                choice.relations.iter().filter(is_child).map(|it| it.sql_name.clone()).collect()
-            }
-            false => Vec::new(),
-        },
-    }
-}
-
-fn unread(profiles: &[TableProfile], samples: &Samples) -> Vec<Remark> {
-    let relations = || profiles.iter().map(|profile| &profile.table.relation);
-    let causes = relations()
-        .filter_map(|it| Some((it.sql_name.clone(), samples.unread.get(&it.oid)?.clone())));
-    let is_cut_short =
-        |oid| samples.read.get(oid).is_some_and(|it| it.coverage == Coverage::CutShort);
-    let cut_short = Vec::from_iter(
-        relations().filter(|it| is_cut_short(&it.oid)).map(|it| it.sql_name.clone()),
-    );
-    let unread =
-        Unread::group(causes).into_iter().map(|(cause, tables)| Remark::Unread { cause, tables });
-    unread.chain((!cut_short.is_empty()).then_some(Remark::CutShort(cut_short))).collect()
+async fn read(context: Context<'_>, wanted: &[Wanted<'_>], budget: &Call) -> Result<Readings> {
+    let samples = sample::read(context, wanted, budget).await?;
+    let tables = wanted.iter().filter(|wanted| !wanted.is_glance).map(|wanted| wanted.table);
+    let unread = Vec::from_iter(tables.filter(|it| samples.unread.contains_key(&it.relation.oid)));
+    // The statistics of a few tables take a moment, unless the server is very busy.
+    let call = context.call.part(if unread.len() > FEW_TABLES { OVERTIME } else { OVERTIME * 10 });
+    let statistics = from_statistics(Context { call: &call, ..context }, &unread).await;
+    Ok(Readings { samples, statistics })
 }
 
 async fn add_row_security(context: Context<'_>, profiles: &mut [TableProfile]) {
@@ -266,42 +155,4 @@ async fn add_logic(context: Context<'_>, profiles: &mut [TableProfile]) -> Optio
         Err(error) => return Some(Remark::LogicUnreadable(Unread::of(&error, context.call))),
     }
     None
-}
-
-/// Leaves among the others only the tables that no line shows or stands for.
-fn keep_only_unshown(overview: &mut Overview, parents: &HashMap<u32, u32>, readings: &Readings) {
-    let members =
-        overview.families.iter().flat_map(|family| &family.members).map(|it| &it.relation);
-    let shown = overview.tables.iter().map(|profile| &profile.table.relation).chain(members);
-    let shown = HashSet::<_>::from_iter(shown.map(|relation| relation.oid));
-    overview.others.retain(|it| {
-        let is_dropped = readings.samples.unread.get(&it.oid) == Some(&Unread::Dropped);
-        !shown.contains(&it.oid) && !parents.contains_key(&it.oid) && !is_dropped
-    });
-    overview
-        .others
-        .iter_mut()
-        .for_each(|relation| relation.estimated_rows = readings.rows(relation).0);
-}
-
-fn add_notes(overview: &mut Overview, placed: Placed) {
-    let Placed { general, mut on_tables, stale } = placed;
-    let has_notes = !general.is_empty() || !on_tables.is_empty();
-    (overview.team_notes, overview.stale_notes) = (general, stale);
-    for profile in &overview.tables {
-        on_tables.remove(&profile.table.relation.oid);
-    }
-    let noted = Vec::from_iter(overview.others.iter().filter(|it| on_tables.contains_key(&it.oid)));
-    let bytes: usize =
-        noted.iter().flat_map(|it| &on_tables[&it.oid]).map(|note| note.text.len()).sum();
-    if bytes <= MAX_OTHER_NOTE_BYTES {
-        overview
-            .team_notes
-            .extend(noted.iter().filter_map(|it| on_tables.remove(&it.oid)).flatten());
-    } else {
-        overview
-            .notes
-            .push(Remark::NotesLeftOut(noted.iter().map(|it| it.sql_name.clone()).collect()));
-    }
-    overview.has_every_note = has_notes && on_tables.is_empty();
 }

@@ -19,6 +19,7 @@ mod overview;
 mod pattern;
 mod remark;
 mod sample;
+mod shortlist;
 mod topic;
 mod traps;
 
