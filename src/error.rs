@@ -57,10 +57,10 @@ pub enum ErrorCode {
 
 /// A failure with its cause and, where one is known, the next step.
 #[derive(Clone, Debug)]
-pub struct Error(pub(crate) Box<Report>);
+pub struct Error(pub(crate) Box<Inner>);
 
 #[derive(Clone, Debug)]
-pub(crate) struct Report {
+pub(crate) struct Inner {
     code: ErrorCode,
     message: String,
     /// With room for the wording that the library lends out.
@@ -75,7 +75,7 @@ pub(crate) struct Report {
 
 impl Error {
     pub(crate) fn new(code: ErrorCode, message: impl Into<String>) -> Self {
-        Self(Box::new(Report {
+        Self(Box::new(Inner {
             code,
             message: message.into(),
             hint: None,

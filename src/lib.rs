@@ -49,6 +49,7 @@ pub mod pgfs;
 mod profile;
 mod query;
 mod render;
+mod report;
 mod skills;
 mod sql;
 mod table;

@@ -19,13 +19,13 @@ impl Query {
         let mut answered = query.answer(&copies.database, call).await.map_err(explain)?;
         let first = match &mut answered {
             Answered::One(outcome) => Some(&mut **outcome),
-            Answered::Several(report) => {
+            Answered::Several(results) => {
                 for error in
-                    report.items.iter_mut().filter_map(|it| it.result.as_mut().err()).take(1)
+                    results.items.iter_mut().filter_map(|it| it.result.as_mut().err()).take(1)
                 {
                     *error = explain(error.clone());
                 }
-                report.items.iter_mut().find_map(|item| item.result.as_mut().ok())
+                results.items.iter_mut().find_map(|item| item.result.as_mut().ok())
             }
         };
         if let Some(outcome) = first {

@@ -9,7 +9,7 @@ use crate::corpus::{VIEW, where_tracked};
 use crate::db::{Context, Database};
 use crate::error::Result;
 use crate::query::definitions::overruled;
-use crate::query::{Checking, Item, Outcome, Review, Run, report_bytes};
+use crate::query::{Checking, Item, Outcome, Review, Run, results_bytes};
 use crate::sql::{Bindings, Definitions, Script};
 use crate::table::input::{self, With};
 use crate::table::slice::{Destination, Format, Manifest, Options, Provenance, Target, save_text};
@@ -50,11 +50,11 @@ pub struct Query {
 
 pub(crate) enum Answered {
     One(Box<Outcome>),
-    Several(Box<Report>),
+    Several(Box<Results>),
 }
 
 /// The results of several statements, in order.
-pub(crate) struct Report {
+pub(crate) struct Results {
     pub items: Vec<Item>,
     pub database: String,
     pub elapsed: Duration,
@@ -64,7 +64,7 @@ pub(crate) struct Report {
     spill: (Manifest, Options, Call),
 }
 
-impl Report {
+impl Results {
     /// Writes `text` to the slice folder, and returns its path.
     pub fn save(&self, text: &str) -> Result<PathBuf> {
         let (manifest, options, call) = &self.spill;
@@ -147,11 +147,11 @@ impl Query {
             &[],
             0,
         );
-        Ok(Answered::Several(Box::new(Report {
+        Ok(Answered::Several(Box::new(Results {
             items,
             database: database.label().to_owned(),
             elapsed: started.elapsed(),
-            max_bytes: report_bytes(&self.output),
+            max_bytes: results_bytes(&self.output),
             spill: (manifest, self.output.clone(), call.clone()),
         })))
     }

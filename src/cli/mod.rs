@@ -13,6 +13,7 @@ pub(crate) mod output;
 pub(crate) mod progress;
 mod psql;
 mod query;
+mod report;
 pub(crate) mod signals;
 mod skill;
 mod slices;
@@ -57,6 +58,7 @@ struct Globals {
 #[derive(Subcommand)]
 enum Command {
     Query(query::Args),
+    Report(report::Args),
     #[command(flatten)]
     Orient(orient::Command),
     #[command(flatten)]
@@ -112,6 +114,7 @@ pub fn main() -> ExitCode {
         let context = cli.globals.into();
         match cli.command {
             Command::Query(args) => query::run(args, &context).await,
+            Command::Report(args) => report::run(args, &context).await,
             Command::Orient(command) => orient::run(command, &context).await,
             Command::Corpus(command) => corpus::run(command, &context).await,
             Command::Slices(args) => slices::run(args, &context).await,

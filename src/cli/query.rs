@@ -14,8 +14,8 @@ use serde_json::json;
 use super::exit::Reported;
 use super::output::Output;
 use super::time_limit::TimeLimit;
-use super::{Context, progress, trace};
-use crate::call::{Answered, Query, Report, slices};
+use super::{Context, progress, report, trace};
+use crate::call::{Answered, Query, Report, Results, slices};
 use crate::catalog::notes;
 use crate::control::Call;
 use crate::db::Database;
@@ -158,7 +158,7 @@ fn unshielded(text: &str) -> Result<String, Infallible> {
     Ok(text.trim_start_matches(SHIELD).to_owned())
 }
 
-fn variable(text: &str) -> Result<(String, String), &'static str> {
+pub fn variable(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE")?;
     Ok((name.to_owned(), value.to_owned()))
 }
@@ -239,8 +239,11 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     }
     let database = context.database_unless_local(is_local)?;
     let notes = database.as_ref().and_then(notes::locate);
-    execute(Query { notes, repeats_notes, ..query }, database.as_ref(), &time.start()?, output)
-        .await
+    let (query, call) = (Query { notes, repeats_notes, ..query }, time.start()?);
+    match Report::drafted(&query, &call)? {
+        Some(drafted) => report::execute(drafted, database.as_ref(), &call, output).await,
+        None => execute(query, database.as_ref(), &call, output).await,
+    }
 }
 
 /// Runs `query` with a progress line, and prints what it gives. With no `database` it runs on its files.
@@ -268,23 +271,23 @@ pub async fn execute(
             outcome.notes.extend(outcome.path().and_then(slices::duckdb_command));
             Ok(print(&outcome, output)?)
         }
-        Answered::Several(report) => print_report(*report, output),
+        Answered::Several(results) => print_results(*results, output),
     }
 }
 
-fn print_report(report: Report, output: Output) -> anyhow::Result<()> {
-    let traced = report.items.iter().map(|item| item.result.as_ref().ok().map(traced));
+fn print_results(results: Results, output: Output) -> anyhow::Result<()> {
+    let traced = results.items.iter().map(|item| item.result.as_ref().ok().map(traced));
     trace::record(json!({ "results": Vec::from_iter(traced) }));
     if output.json {
-        output.object(&report)?;
+        output.object(&results)?;
     } else {
-        let text = report.text(Voice::Flags, |outcome| {
+        let text = results.text(Voice::Flags, |outcome| {
             table(outcome, output.screen().map(|it| Screen { colour: false, ..it }))
         });
         output.text(&text)?;
-        output.note(report.receipt());
+        output.note(results.receipt());
     }
-    let failure = report.items.into_iter().find_map(|item| item.result.err());
+    let failure = results.items.into_iter().find_map(|item| item.result.err());
     failure.map_or(Ok(()), |error| Err(Reported(error).into()))
 }
 

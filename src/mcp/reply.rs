@@ -36,12 +36,12 @@ impl Texts for Answered {
     fn texts(self) -> [String; 2] {
         match self {
             Self::One(outcome) => outcome.texts(),
-            Self::Several(report) => [report.text(Voice::Tools, |_| None), report.receipt()],
+            Self::Several(results) => [results.text(Voice::Tools, |_| None), results.receipt()],
         }
     }
 
     fn is_failure(&self) -> bool {
-        matches!(self, Self::Several(report) if report.items.iter().all(|item| item.result.is_err()))
+        matches!(self, Self::Several(results) if results.items.iter().all(|item| item.result.is_err()))
     }
 }
 

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::hint::Hint;
 use crate::table::Column;
 use crate::table::slice::sink::Product;
-use crate::table::slice::{Format, Options, Provenance, Tally};
+use crate::table::slice::{Excerpt, Format, Options, Provenance, Tally};
 
 #[derive(Debug)]
 pub struct Delivered {
@@ -30,6 +30,7 @@ pub enum Delivery {
         text: String,
         rows: Vec<Vec<Option<String>>>,
     },
+    Excerpt(Excerpt),
     Streamed,
     Slice(PathBuf),
     /// With no path if the workbook was not written.
@@ -50,6 +51,7 @@ impl Delivered {
         let (database, digest) = (provenance.database.clone(), written.digest);
         let delivery = match written.product {
             Product::Inline { text, rows } => Delivery::Inline { text, rows },
+            Product::Excerpt(excerpt) => Delivery::Excerpt(excerpt),
             Product::Streamed | Product::Sheet(_) => Delivery::Streamed,
             Product::Staged(staging) => {
                 let manifest = provenance.manifest(format, options.header, &columns, tally.rows);

@@ -17,10 +17,11 @@ mod server_state;
 mod split;
 mod transaction;
 mod transfer;
+mod workbook;
 
 pub(crate) use checks::Checking;
 pub(crate) use delivered::Delivery;
 pub use outcome::Outcome;
 pub(crate) use outcome::{Extent, Item};
 pub(crate) use review::Review;
-pub(crate) use run::{Run, report_bytes};
+pub(crate) use run::{Run, results_bytes};

@@ -13,6 +13,7 @@ use crate::error::{Error, ErrorCode, Result};
 use crate::hint::Hint;
 use crate::sql::Statement;
 use crate::sql::lexer::tokens;
+use crate::table::slice::Target;
 
 const SNAPSHOT_ATTEMPTS: usize = 3;
 /// Advice that takes longer than this is not worth the wait.
@@ -42,11 +43,11 @@ impl Review<'_> {
             // These futures are large, and every caller would carry them on its stack.
             Box::pin(run.all(checks::lookup(script).filter(|_| is_on), is_on))
         };
-        let (mut results, mut facts) = attempt().await?;
+        let (mut results, mut facts, mut workbook) = attempt().await?;
         for _ in 1..SNAPSHOT_ATTEMPTS {
             let is_spoilt = |it: &Result<Ran>| it.as_ref().is_err_and(spoils_snapshot);
             if results.len() > 1 && results.iter().any(is_spoilt) {
-                (results, facts) = attempt().await?;
+                (results, facts, workbook) = attempt().await?;
             }
         }
         Box::pin(self.repair(run, &mut results)).await;
@@ -69,14 +70,17 @@ impl Review<'_> {
                     result: ran.rows,
                     findings,
                     notes: own.chain(shared).map(Hint::from).collect(),
-                    elapsed: if script.entries.len() == 1 {
-                        self.started.elapsed()
-                    } else {
-                        ran.elapsed
-                    },
+                    elapsed: ran.elapsed,
                 })
             });
             items.push(Item { label: entry.label.clone(), result });
+        }
+        // Only now are the cautions known, which its last sheet holds.
+        if let Target::Sheet(outlet) = run.target {
+            Box::pin(run.write_workbook(workbook, outlet, &mut items)).await?;
+        }
+        if let [Item { result: Ok(alone), .. }] = &mut items[..] {
+            alone.elapsed = self.started.elapsed();
         }
         Ok(items)
     }

@@ -5,27 +5,25 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::custom_types::name_types;
-use super::delivered::{Delivered, Delivery};
+use super::delivered::Delivered;
 use super::facts::Lookup;
 use super::rows::{ReadOptions, Rows};
 use super::transaction::Observed;
 use super::transfer::{Transferred, transfer};
-use crate::control::{Call, blocking};
+use crate::control::Call;
 use crate::db::Context;
 use crate::error::{ErrorCode, Result};
 use crate::sql::parsed::Facts;
 use crate::sql::{Script, Statement};
 use crate::table::input::With;
 use crate::table::slice::sink::Product;
-use crate::table::slice::{
-    Destination, Format, Locale, Options, Outlet, Provenance, Target, Workbook,
-};
+use crate::table::slice::{Destination, Format, Locale, Options, Provenance, Target, Workbook};
 
 const LOCALE: &str = include_str!("../../sql/query/locale.sql");
 
 /// Agents' hosts cut a command's output at 30 KB.
-const REPORT_BYTES: usize = 24_000;
-/// About what a heading takes in a report, and what a path or an error does.
+const RESULTS_BYTES: usize = 24_000;
+/// About what a heading takes among several results, and what a path or an error does.
 const HEADING_BYTES: usize = 20;
 const NOTICE_BYTES: usize = 300;
 /// A staged slice keeps a file open, and a process may get no more than 256.
@@ -62,18 +60,18 @@ pub struct Run<'a> {
 }
 
 /// The limit on the text of several results. Whoever raises the limit on one wants to see that one.
-pub fn report_bytes(output: &Options) -> usize {
-    REPORT_BYTES.max(usize::try_from(output.inline_bytes).unwrap_or(usize::MAX).saturating_mul(2))
+pub fn results_bytes(output: &Options) -> usize {
+    RESULTS_BYTES.max(usize::try_from(output.inline_bytes).unwrap_or(usize::MAX).saturating_mul(2))
 }
 
 impl Run<'_> {
-    /// The result of each entry of the script, and the answer to `lookup`. It fails as a whole only
-    /// where no statement is to blame.
+    /// The result of each entry of the script, the answer to `lookup`, and any sheets. It fails as a whole
+    /// only where no statement is to blame.
     pub(super) async fn all(
         &self,
         lookup: Option<Lookup>,
         check_row_security: bool,
-    ) -> Result<(Vec<Result<Ran>>, Option<Facts>)> {
+    ) -> Result<(Vec<Result<Ran>>, Option<Facts>, Workbook)> {
         let (entries, call) = (&self.script.entries, self.context.call);
         let statements = Vec::from_iter(self.script.statements());
         // Giving way ends the reading alone: what was read before that is still delivered.
@@ -107,10 +105,8 @@ impl Run<'_> {
                 (_, Err(error)) => Err(error.clone()),
             });
         }
-        if let Target::Sheet(outlet) = self.target {
-            self.write_workbook(workbook, outlet.clone(), &locale, &mut results).await?;
-        }
-        Ok((results, rows.facts))
+        workbook.locale = locale;
+        Ok((results, rows.facts, workbook))
     }
 
     /// The rows are whole by now, so a failure leaves it unknown and loses nothing else.
@@ -123,7 +119,7 @@ impl Run<'_> {
             .unwrap_or_default()
     }
 
-    fn provenance(
+    pub(super) fn provenance(
         &self,
         query: (String, Vec<Arc<str>>),
         statements: &[&Statement],
@@ -165,7 +161,7 @@ impl Run<'_> {
                 opened => opened?,
             }
         }
-        let (mut stages, mut room) = (Vec::new(), report_bytes(self.output));
+        let (mut stages, mut room) = (Vec::new(), results_bytes(self.output));
         for (at, entry) in entries.iter().enumerate() {
             let statement = match &entry.statement {
                 Ok(statement) => statement,
@@ -214,11 +210,11 @@ impl Run<'_> {
         Ok(stages)
     }
 
-    /// Leaves each of the statements that are `left` enough of the report's `room` to say where its rows are.
+    /// Leaves each of the statements that are `left` enough of the `room` to say where its rows are.
     fn options(&self, room: usize, left: usize) -> Options {
         let mut options = self.output.clone();
         if self.script.entries.len() > 1 && options.destination == Destination::BySize {
-            let each = NOTICE_BYTES.min(REPORT_BYTES / self.script.entries.len());
+            let each = NOTICE_BYTES.min(RESULTS_BYTES / self.script.entries.len());
             let share = room.saturating_sub(NOTICE_BYTES + left * each).max(NOTICE_BYTES / 2);
             options.inline_bytes = options.inline_bytes.min(share as u64);
         }
@@ -235,40 +231,5 @@ impl Run<'_> {
         let Ran { rows, observed, jobs_note, elapsed } = ran;
         let rows = Delivered::publish(rows, provenance, self.output, self.target.format()).await?;
         Ok(Ran { rows, observed, jobs_note, elapsed })
-    }
-
-    /// Writes the sheets as one file, unless a statement failed.
-    async fn write_workbook(
-        &self,
-        workbook: Workbook,
-        outlet: Outlet,
-        locale: &Locale,
-        results: &mut [Result<Ran>],
-    ) -> Result<()> {
-        let names = Workbook::names(self.script.entries.iter().map(|entry| entry.label.as_deref()));
-        let sheets = Vec::from_iter(results.iter().flatten().map(|ran| &ran.rows));
-        let mut file = None;
-        if sheets.len() == results.len() {
-            let provenance = self.provenance(
-                self.script.bound.clone(),
-                &Vec::from_iter(self.script.statements()),
-                locale,
-            );
-            let rows = sheets.iter().map(|sheet| sheet.tally.rows).sum();
-            let manifest = provenance.manifest(Some(Format::Xlsx), false, &sheets[0].columns, rows);
-            let (names, output, call) =
-                (names.clone(), self.output.clone(), self.context.call.clone());
-            file = Some(
-                blocking(move || workbook.write(names, outlet, manifest, &output, &call)).await?,
-            );
-        }
-        for (result, name) in results.iter_mut().zip(names) {
-            if let Ok(Ran { rows: sheet, .. }) = result {
-                sheet.bytes = file.as_ref().map_or(0, |(_, bytes)| *bytes);
-                sheet.delivery =
-                    Delivery::Sheet { name, path: file.as_ref().map(|(path, _)| path.clone()) };
-            }
-        }
-        Ok(())
     }
 }

@@ -40,6 +40,13 @@ impl CheckResults {
     }
 }
 
+/// As a report or a workbook stores them, a line each.
+impl fmt::Display for CheckResults {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.lines(Voice::Library).iter().try_for_each(|line| writeln!(f, "{}", one_line(line)))
+    }
+}
+
 impl Obstacle {
     fn text(self) -> &'static str {
         match self {

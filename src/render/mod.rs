@@ -11,6 +11,7 @@ mod outcome;
 mod reading;
 mod receipt;
 mod report;
+mod results;
 mod schema;
 pub mod slices;
 mod standby;

@@ -1,141 +1,102 @@
-//! The results of several statements as one text.
+//! What running or checking a report tells.
 
-use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
+use serde_json::json;
 
 use super::{Voice, receipt};
-use crate::call::Report;
-use crate::query::Delivery;
-use crate::query::Outcome;
-use crate::query::{Extent, Item};
-use crate::table::slice::Format;
-use crate::text::{count, elapsed, one_line};
+use crate::call::ReportOutcome;
+use crate::report::Difference;
+use crate::table::slice::TextRow;
+use crate::text::{count, elapsed, one_line, shorten};
 
-/// Room for the line that says where the rest is.
-const CUT_BYTES: usize = 400;
+/// For each side of a result. JSON has the rest.
+const MAX_ROWS: usize = 20;
+const MAX_VALUE_BYTES: usize = 200;
 
-impl Report {
-    /// Within the report's limit. `rows` gives an inline result another form, as for a terminal.
-    pub fn text(&self, voice: Voice, rows: impl Fn(&Outcome) -> Option<String>) -> String {
-        let sections = |previews: bool| -> Vec<String> {
-            let numbered = self.items.iter().zip(1..);
-            numbered.map(|(item, number)| section(item, number, voice, previews, &rows)).collect()
-        };
-        let whole = sections(true).concat();
-        if whole.len() <= self.max_bytes {
-            return whole;
+impl ReportOutcome {
+    /// The path that was written, or what a check found.
+    pub fn text(&self) -> String {
+        match &self.differences {
+            Some(all) => Vec::from_iter(all.iter().flat_map(difference)).join("\n"),
+            None => self.path.display().to_string(),
         }
-        let sections = sections(false);
-        let whole = sections.concat();
-        if whole.len() <= self.max_bytes {
-            return whole;
-        }
-        let Ok(path) = self.save(&whole) else { return whole };
-        let mut room = self.max_bytes.saturating_sub(CUT_BYTES + path.as_os_str().len());
-        let fits = |section: &&String| {
-            room.checked_sub(section.len()).inspect(|&left| room = left).is_some()
-        };
-        let shown: Vec<&str> = sections.iter().take_while(fits).map(String::as_str).collect();
-        let failed = self.items[shown.len()..].iter().filter(|item| item.result.is_err()).count();
-        format!(
-            "{}## {} to {} do not fit here ({failed} failed); the whole report is in {}\n",
-            shown.concat(),
-            shown.len() + 1,
-            sections.len(),
-            path.display()
-        )
     }
 
-    /// One line on the whole call.
+    /// One line on the whole call, and then each result's cautions and notes.
     pub fn receipt(&self) -> String {
-        let statements = count(self.items.len() as u64, "statement");
-        let failed = match self.items.iter().filter(|item| item.result.is_err()).count() {
-            0 => String::new(),
-            failed => format!(", {failed} failed"),
+        let verdict = match self.differences.as_ref().map(Vec::len) {
+            None => String::new(),
+            Some(0) => ", as in the report".to_owned(),
+            Some(different) => format!(", {different} not as in the report"),
         };
-        format!(
-            "{statements}{failed} · {} · db {}",
+        let database = self.results.first().map_or("", |(_, outcome)| &outcome.result.database);
+        let results = count(self.results.len() as u64, "result");
+        let mut lines = vec![format!(
+            "{results}{verdict} · {} · db {}",
             elapsed(self.elapsed),
-            one_line(&self.database)
-        )
+            one_line(database)
+        )];
+        for (line, outcome) in &self.results {
+            let additions = receipt::additions(outcome, Voice::Flags);
+            lines.extend(additions.iter().map(|text| format!("line {line}: {text}")));
+        }
+        lines.join("\n")
     }
 }
 
-fn section(
-    item: &Item,
-    number: usize,
-    voice: Voice,
-    previews: bool,
-    rows: impl Fn(&Outcome) -> Option<String>,
-) -> String {
-    let label = item.label.as_ref().map_or(String::new(), |label| format!(" {label}"));
-    let outcome = match &item.result {
-        Ok(outcome) => outcome,
-        Err(error) => return format!("## {number}{label}\n{}\n", error.report(voice)),
-    };
-    let total = receipt::total(outcome);
-    let is_inline = outcome.inline().is_some();
-    let (place, body) = match &outcome.result.delivery {
-        Delivery::Inline { text, .. } => {
-            let is_telling = outcome.row_count() == 0 || outcome.extent == Extent::Cut;
-            (is_telling.then_some(total), rows(outcome).unwrap_or_else(|| header(outcome) + text))
+fn difference(difference: &Difference) -> Vec<String> {
+    let Difference { line, columns, removed, added, complete, .. } = difference;
+    let counts = match (difference.stored_row_count, difference.row_count) {
+        (Some(stored), Some(now)) => format!("{} in the report, {now} now", count(stored, "row")),
+        (None, _) => {
+            return vec![format!("line {line}: the report holds no result for a statement")];
         }
-        Delivery::Sheet { name, path: Some(path) } => {
-            (Some(format!("{total} in {}, sheet {name}", path.display())), String::new())
-        }
-        Delivery::Slice(path) => {
-            let form = outcome
-                .result
-                .format
-                .map_or("", |format| format.describe(outcome.result.options.header));
-            (
-                Some(format!("{total} in {} ({form})", path.display())),
-                receipt::columns(outcome) + "\n",
-            )
-        }
-        _ => {
-            (Some(format!("{total}, not written because another statement failed")), String::new())
+        (_, None) => {
+            return vec![format!("line {line}: the report holds a result that no statement gives")];
         }
     };
-    let place = place.map_or(String::new(), |place| {
-        format!("{} {place}", if label.is_empty() { "" } else { ":" })
-    });
-    let mut lines = receipt::additions(outcome, voice);
-    if previews && !is_inline {
-        lines.extend(receipt::preview(outcome, None));
+    if let Some([stored, now]) = columns {
+        return vec![format!("line {line}: the columns differ"), row('-', stored), row('+', now)];
     }
-    format!(
-        "## {number}{label}{place}\n{body}{}",
-        String::from_iter(lines.into_iter().map(|line| line + "\n"))
-    )
+    let scope = match (complete, removed.is_empty() && added.is_empty()) {
+        (true, _) => "",
+        (false, true) => "; they differ after the rows that it shows",
+        (false, false) => "; among the first rows:",
+    };
+    let mut lines = vec![format!("line {line}: {counts}{scope}")];
+    for (sign, rows) in [('-', removed), ('+', added)] {
+        lines.extend(rows.iter().take(MAX_ROWS).map(|values| row(sign, values)));
+        lines.extend(
+            (rows.len() > MAX_ROWS).then(|| format!("{sign} and {} more", rows.len() - MAX_ROWS)),
+        );
+    }
+    lines
 }
 
-/// The names, unless the rows begin with them or carry them.
-fn header(outcome: &Outcome) -> String {
-    if outcome.result.format != Some(Format::Tsv) || outcome.result.options.header {
-        return String::new();
-    }
-    let labels: Vec<_> =
-        outcome.result.columns.iter().map(|column| one_line(&column.label)).collect();
-    labels.join("\t") + "\n"
+fn row(sign: char, values: &TextRow) -> String {
+    let shown = |value: &Option<String>| {
+        one_line(&shorten(value.as_deref().unwrap_or(r"\N"), MAX_VALUE_BYTES)).into_owned()
+    };
+    format!("{sign} {}", Vec::from_iter(values.iter().map(shown)).join("\t"))
 }
 
-impl Serialize for Report {
+impl Serialize for ReportOutcome {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut object = serializer.serialize_map(None)?;
-        object.serialize_entry("results", &self.items)?;
-        object.end()
-    }
-}
-
-impl Serialize for Item {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut object = serializer.serialize_map(None)?;
-        object.serialize_entry("label", &self.label)?;
-        match &self.result {
-            Ok(outcome) => outcome.serialize_entries(&mut object)?,
-            Err(error) => object.serialize_entry("error", error)?,
-        }
-        object.end()
+        let results = self.results.iter().map(|(line, outcome)| {
+            json!({
+                "line": line,
+                "row_count": outcome.row_count(),
+                "cautions": outcome.findings.cautions,
+                "unchecked": outcome.findings.unchecked,
+            })
+        });
+        json!({
+            "path": self.path.to_string_lossy(),
+            "results": Vec::from_iter(results),
+            "differences": self.differences,
+            "database": self.results.first().map(|(_, outcome)| &outcome.result.database),
+            "elapsed_ms": self.elapsed.as_millis() as u64,
+        })
+        .serialize(serializer)
     }
 }

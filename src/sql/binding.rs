@@ -1,9 +1,10 @@
 //! Values for a statement. They never enter its text: a name becomes a numbered parameter.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::lexer::{Token, TokenKind};
+use super::lexer::{Token, TokenKind, tokens};
 use crate::error::{Error, ErrorCode, Result};
 use crate::hint::Hint;
 use crate::text::{count, one_line, shorten};
@@ -137,6 +138,11 @@ impl<'a> Bindings<'a> {
         Error::usage(format!("the query takes {wanted}, but got {given}"))
             .with_hint(Hint::GiveParameters)
     }
+}
+
+pub fn variable_names(sql: &str) -> BTreeSet<&str> {
+    let all = tokens(sql);
+    (0..all.len()).filter_map(|at| variable_at(&all, at)).collect()
 }
 
 /// The name, if `:name` or `:'name'` starts at this token.

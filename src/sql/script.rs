@@ -4,18 +4,16 @@ use std::sync::Arc;
 
 use super::binding::{Bindings, Spliced};
 use super::definitions::Definitions;
-use super::lexer::{Token, tokens};
 use super::local_table::LocalTable;
+use super::outline::Outline;
 use super::preamble::Preamble;
 use super::statement::{Statement, not_read_only};
 use crate::error::{Error, ErrorCode, Result};
 use crate::hint::Hint;
-use crate::text::{one_line, shorten, size};
+use crate::text::size;
 
 pub const MAX_SQL_BYTES: usize = 1_000_000;
 const MAX_STATEMENTS: usize = 1000;
-const MAX_LABEL_BYTES: usize = 80;
-const LINE_ENDS: [char; 2] = ['\n', '\r'];
 
 pub struct Script {
     pub preamble: Preamble,
@@ -26,7 +24,6 @@ pub struct Script {
 }
 
 pub struct Entry {
-    /// From the comment above the statement, or else from one after its semicolon.
     pub label: Option<String>,
     /// A fault that is this statement's alone.
     pub statement: Result<Statement>,
@@ -40,13 +37,10 @@ impl Script {
         tables: &[Arc<LocalTable>],
         definitions: &Definitions,
     ) -> Result<Self> {
-        let source: Arc<str> = sql.strip_prefix('\u{feff}').unwrap_or(sql).into();
-        check_text(&source)?;
-        let all = tokens(&source);
-        let mut pieces: Vec<_> =
-            all.split(|token| token.is(";")).filter(|tokens| !tokens.is_empty()).collect();
-        let written = pieces.len();
-        let preamble = Preamble::take(&mut pieces);
+        check_text(sql.trim_start_matches('\u{feff}'))?;
+        let Outline { source, tokens: all, preamble, statements: pieces, is_bare } =
+            Outline::of(sql);
+        let source: Arc<str> = source.into();
         if pieces.is_empty() {
             return Err(Error::usage("no SQL given").with_hint(Hint::GiveSql));
         }
@@ -59,10 +53,9 @@ impl Script {
 
         let is_alone = pieces.len() == 1;
         let mut entries = Vec::new();
-        for (piece, number) in pieces.iter().zip(1..) {
-            let (start, end) = (piece[0].start, piece[piece.len() - 1].end());
-            let span = if written == 1 { 0..source.len() } else { start..end };
-            let checked = match Statement::check(piece) {
+        for (piece, number) in pieces.into_iter().zip(1..) {
+            let span = if is_bare { 0..source.len() } else { piece.span };
+            let checked = match Statement::check(&piece.tokens) {
                 Err(error) if !is_alone && error.code() == ErrorCode::NotReadOnly => {
                     return Err(
                         error.with_detail(format!("that is statement {number}; none was run"))
@@ -71,13 +64,11 @@ impl Script {
                 checked => checked,
             };
             let statement = checked
-                .and_then(|()| bindings.bind(&source, span, piece, !is_alone))
+                .and_then(|()| bindings.bind(&source, span, &piece.tokens, !is_alone))
                 .and_then(|spliced| Statement::new(spliced, tables, definitions));
             match statement {
                 Err(error) if is_alone => return Err(error),
-                statement => {
-                    entries.push(Entry { label: label(&source, &all, start, end), statement })
-                }
+                statement => entries.push(Entry { label: piece.label, statement }),
             }
         }
         bindings.check_all_used(&all)?;
@@ -125,23 +116,6 @@ impl Script {
                 .with_hint("send one query a call; join steps with WITH")),
         }
     }
-}
-
-fn label(source: &str, all: &[Token<'_>], start: usize, end: usize) -> Option<String> {
-    let previous = all[..all.partition_point(|token| token.start < start)].last();
-    let gap = &source[previous.map_or(0, Token::end)..start];
-    // The rest of the previous statement's line is about that statement.
-    let own_lines = gap.split(LINE_ENDS).skip(usize::from(previous.is_some()));
-    let above = own_lines.filter_map(comment).last();
-    let after =
-        || comment(source[end..].trim_start_matches([' ', '\t', ';']).split(LINE_ENDS).next()?);
-    above.or_else(after).map(|text| one_line(&shorten(text, MAX_LABEL_BYTES)).into_owned())
-}
-
-fn comment(line: &str) -> Option<&str> {
-    let line = line.trim();
-    let text = line.strip_prefix("--").or_else(|| line.strip_prefix("/*")?.strip_suffix("*/"))?;
-    Some(text.trim_matches([' ', '\t', '-', '='])).filter(|text| !text.is_empty())
 }
 
 fn check_text(sql: &str) -> Result<()> {

@@ -6,7 +6,7 @@ use std::path::Path;
 use regex::Regex;
 
 /// From the bottom up.
-const LAYERS: &str = "text hint error control home skills db catalog sql table query profile corpus call \
+const LAYERS: &str = "text hint error control home skills db catalog sql table query report profile corpus call \
     render mcp pgfs harness cli";
 
 /// The modules above `module` that `source` names outside its tests.

@@ -17,6 +17,7 @@ mod plug_in;
 mod production;
 mod query;
 mod released;
+mod report;
 mod schema;
 mod slices;
 mod support;

@@ -176,7 +176,7 @@ impl Hint {
             }
             Self::OneStatement => format!(
                 "send one statement, or {}",
-                voice.either("leave the destination out, or write a sheet each with -o FILE.xlsx", "save them as xlsx, a sheet each")
+                voice.either("leave the destination out, or write a sheet each with -o FILE.xlsx or a report with -o FILE.md", "save them as xlsx, a sheet each")
             ),
             Self::WritableSliceFolder => {
                 and_flags("set CTXD_SLICES to a writable folder", ", or name a file with -o")

@@ -89,6 +89,11 @@ impl With {
         self.columns.iter().any(|column| column.sql_type.is_some())
     }
 
+    /// All that stands before the `=`.
+    pub fn head(&self) -> String {
+        spelled(&self.name) + &self.modifiers()
+    }
+
     /// The columns in parentheses and the options in brackets.
     pub fn modifiers(&self) -> String {
         let column = |StatedColumn { name, sql_type }: &StatedColumn| match sql_type {
@@ -225,7 +230,7 @@ fn items(mut list: &str) -> Vec<&str> {
 
 impl Display for With {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}=", spelled(&self.name), self.modifiers())?;
+        write!(f, "{}=", self.head())?;
         match &self.source {
             InputSource::File(path) => path.display().fmt(f),
             InputSource::Stdin | InputSource::Text(_) => f.write_str("-"),

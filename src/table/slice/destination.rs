@@ -26,6 +26,7 @@ pub enum Target {
     Tree(Place),
     /// One of the sheets of the workbook that goes here.
     Sheet(Outlet),
+    Excerpt,
 }
 
 #[derive(Clone, Debug)]
@@ -58,6 +59,7 @@ impl Target {
                 return Place::claim(path, Mode::Tree, false, call).map(Self::Tree);
             }
             Destination::NewTree => return options.folder.claim(None, call).map(Self::Tree),
+            Destination::Excerpt => return Ok(Self::Excerpt),
             Destination::NewFile => Outlet::Slice(options.folder.claim(Some(format), call)?),
             Destination::BySize if options.feeds_pipes => Outlet::ByReader,
             Destination::BySize => Outlet::BySize,
@@ -72,7 +74,7 @@ impl Target {
                 Outlet::Slice(Place::claim(path, Mode::File, options.force, call)?)
             }
         };
-        Ok(Self::File { format, outlet })
+        Ok(if format == Format::Xlsx { Self::Sheet(outlet) } else { Self::File { format, outlet } })
     }
 
     /// Where each of several results goes, if this can take several.
@@ -81,7 +83,8 @@ impl Target {
             Self::File { format, outlet: Outlet::ByReader } => {
                 Self::File { format, outlet: Outlet::BySize }.for_several(statements)
             }
-            Self::File { format: Format::Xlsx, outlet } if !matches!(outlet, Outlet::Stdout) => {
+            Self::Sheet(Outlet::ByReader) => Self::Sheet(Outlet::BySize).for_several(statements),
+            Self::Sheet(outlet) if !matches!(outlet, Outlet::Stdout) => {
                 if statements <= MAX_SHEETS {
                     return Ok(Self::Sheet(outlet));
                 }
@@ -91,6 +94,7 @@ impl Target {
             Self::File { format, outlet: Outlet::BySize | Outlet::Inline } if format.is_text() => {
                 Ok(self)
             }
+            Self::Excerpt => Ok(self),
             _ => Err(Error::usage(format!(
                 "this destination takes one statement, and there are {statements}"
             ))
@@ -103,6 +107,7 @@ impl Target {
         match self {
             Self::File { format, .. } => Some(*format),
             Self::Sheet(_) => Some(Format::Xlsx),
+            Self::Excerpt => Some(Format::Markdown),
             Self::Tree(_) => None,
         }
     }

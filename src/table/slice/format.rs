@@ -20,7 +20,7 @@ pub enum Format {
 }
 
 impl Format {
-    pub(super) fn of(path: &Path) -> Result<Self> {
+    pub(crate) fn of(path: &Path) -> Result<Self> {
         match path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase().as_str() {
             "" | "tsv" | "txt" => Ok(Self::Tsv),
             "csv" => Ok(Self::Csv),

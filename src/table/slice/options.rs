@@ -63,4 +63,6 @@ pub enum Destination {
     /// A file in the slice folder, whatever the size.
     NewFile,
     NewTree,
+    /// The first rows and a hash of all, in memory.
+    Excerpt,
 }

@@ -9,7 +9,7 @@ use rustix::fs::{CWD, RenameFlags};
 use tempfile::{Builder, TempDir, TempPath};
 
 use super::digest::Digest;
-use super::manifest::{Manifest, Mode, PENDING_SUFFIX};
+use super::manifest::{Manifest, Mode, PENDING_SUFFIX, SUFFIX};
 use super::place::{FolderLock, Place};
 use crate::error::{IoContext, Result};
 
@@ -55,10 +55,7 @@ impl Staging {
         let Self { place, handle, name } = self;
         let lock = place.lock()?;
         place.check(&lock)?;
-        if let Ok(previous) = fs::metadata(&place.path) {
-            // Whoever made the last result private wants this one private too.
-            handle.set_permissions(previous.permissions()).cannot("write", &place.shown)?;
-        }
+        keep_permissions(&handle, &place)?;
         let pending = Manifest::path(&place.path, PENDING_SUFFIX);
         let moved = manifest
             .write(&pending)
@@ -70,6 +67,24 @@ impl Staging {
         drop(previous_tree);
         Ok(())
     }
+
+    /// For a file that is no slice. `check` may still refuse, under the folder's lock.
+    pub fn publish_without_manifest(self, check: impl FnOnce() -> Result<()>) -> Result<()> {
+        let Self { place, handle, name } = self;
+        let _lock = place.lock()?;
+        check()?;
+        keep_permissions(&handle, &place)?;
+        move_in(name, &handle, &place).cannot("write", &place.shown)?;
+        // That of a slice which had this name would have it pass for one.
+        let _ = fs::remove_file(Manifest::path(&place.path, SUFFIX));
+        Ok(())
+    }
+}
+
+/// Whoever made the last result private wants this one private too.
+fn keep_permissions(handle: &File, place: &Place) -> Result<()> {
+    let Ok(previous) = fs::metadata(&place.path) else { return Ok(()) };
+    handle.set_permissions(previous.permissions()).cannot("write", &place.shown)
 }
 
 fn builder(mode: u32) -> Builder<'static, 'static> {

@@ -153,7 +153,8 @@ fn a_workbook_has_a_sheet_a_statement_or_stays_as_it_was() {
         Vec::from_iter(book.worksheets().into_iter().map(|(name, cells)| (name, cells.height())))
     };
     query(&space, "-- Totals\nSELECT count(*) FROM t;\n-- Rows\nTABLE t", &["-o", "r.xlsx"]).ok();
-    let written = [("Totals".to_owned(), 2), ("Rows".to_owned(), 601)];
+    let written =
+        [("Totals".to_owned(), 2), ("Rows".to_owned(), 601), ("About (ctxd-skill)".to_owned(), 6)];
     assert_eq!(sheets(), written);
     query(&space, "SELECT 1; SELECT 1 / 0", &["-o", "r.xlsx"]).exits(1);
     assert_eq!(sheets(), written);
@@ -166,7 +167,7 @@ fn a_workbook_has_a_sheet_a_statement_or_stays_as_it_was() {
 }
 
 #[test]
-fn a_thousand_large_statements_end_and_the_report_stays_small() {
+fn a_thousand_large_statements_end_and_the_text_stays_small() {
     let space = Workspace::new();
     let statement =
         format!("SELECT repeat('x', 200), '{}' FROM generate_series(1, 101);", "y".repeat(900));

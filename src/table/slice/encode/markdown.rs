@@ -2,6 +2,27 @@
 
 use crate::db::wire::Cell;
 use crate::table::Column;
+use crate::table::slice::excerpt::TextRow;
+
+/// Empty if there are no columns.
+pub fn table(columns: &[Column], rows: &[TextRow]) -> String {
+    let mut out = Vec::new();
+    if !columns.is_empty() {
+        write_row(&Vec::from_iter(columns.iter().map(|it| Some(it.label.as_bytes()))), &mut out);
+        write_rule(columns, &mut out);
+    }
+    for row in rows {
+        write_row(&Vec::from_iter(row.iter().map(|it| it.as_deref().map(str::as_bytes))), &mut out);
+    }
+    String::from_utf8_lossy(&out).into_owned()
+}
+
+/// For a line that something else has started, such as a heading.
+pub fn text(text: &str) -> String {
+    let mut out = Vec::new();
+    write_text(text, &mut out);
+    String::from_utf8_lossy(&out).into_owned()
+}
 
 pub fn write_row(cells: &[Cell<'_>], out: &mut Vec<u8>) {
     out.push(b'|');

@@ -4,7 +4,7 @@ mod bytes;
 mod csv;
 mod json;
 mod lines;
-mod markdown;
+pub mod markdown;
 mod tsv;
 
 pub use self::json::JsonRow;

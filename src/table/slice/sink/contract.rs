@@ -5,6 +5,7 @@ use crate::db::wire::Cell;
 use crate::error::{Error, ErrorCode, Result};
 use crate::hint::Hint;
 use crate::table::slice::digest::Digest;
+use crate::table::slice::excerpt::Excerpt;
 use crate::table::slice::staging::Staging;
 use crate::text::size;
 
@@ -36,6 +37,7 @@ pub enum Product {
         text: String,
         rows: Vec<Vec<Option<String>>>,
     },
+    Excerpt(Excerpt),
     Streamed,
     Staged(Staging),
     /// Waits for the other sheets of its workbook.

@@ -2,6 +2,7 @@
 
 mod cell_type;
 mod contract;
+mod excerpt;
 mod lines;
 mod output;
 mod parquet;
@@ -11,12 +12,13 @@ mod workbook;
 mod xlsx;
 
 pub use self::contract::{Product, Sink, Written};
+use self::excerpt::ExcerptSink;
 use self::lines::LineSink;
 pub use self::output::Output;
 use self::parquet::ParquetSink;
 pub use self::sheet::Sheet;
 use self::tree::TreeSink;
-pub use self::workbook::{pack, sheet_names};
+pub use self::workbook::{ABOUT_SHEET, pack, sheet_names};
 use self::xlsx::XlsxSink;
 use super::destination::Target;
 use super::format::Format;
@@ -31,15 +33,13 @@ pub fn create(
     columns: &[Column],
     call: &Call,
 ) -> Result<Box<dyn Sink>> {
-    let open = |outlet, format| Output::open(outlet, format, options, call);
     Ok(match target {
         Target::File { format: format @ Format::Parquet, outlet } => {
-            Box::new(ParquetSink::new(open(outlet, format)?, columns, options.max_bytes, call)?)
+            let output = Output::open(outlet, format, options, call)?;
+            Box::new(ParquetSink::new(output, columns, options.max_bytes, call)?)
         }
-        Target::File { format: format @ Format::Xlsx, outlet } => {
-            Box::new(XlsxSink::new(Some(open(outlet, format)?), columns, options.max_bytes, call)?)
-        }
-        Target::Sheet(_) => Box::new(XlsxSink::new(None, columns, options.max_bytes, call)?),
+        Target::Sheet(_) => Box::new(XlsxSink::new(columns, options.max_bytes)?),
+        Target::Excerpt => Box::new(ExcerptSink::new(columns, options.max_bytes)),
         Target::File { format, outlet } => {
             Box::new(LineSink::new(format, outlet, options, columns, call)?)
         }

@@ -11,7 +11,7 @@ use crate::text::count;
 
 /// A sheet's rows, less the header.
 const MAX_ROWS: u32 = 1_048_575;
-const MAX_CELL_CHARACTERS: usize = 32_767;
+pub const MAX_CELL_CHARACTERS: usize = 32_767;
 /// In place of a cell's length.
 const NULL: u32 = u32::MAX;
 

@@ -2,15 +2,19 @@
 
 use std::io::{self, Read, Seek};
 
-use rust_xlsxwriter::{Color, ExcelDateTime, Format as Style, Workbook, Worksheet, XlsxError};
+use rust_xlsxwriter::{
+    Color, ExcelDateTime, Format as Style, FormatAlign, Workbook, Worksheet, XlsxError,
+};
 
 use super::cell_type::CellType;
 use super::contract::Written;
 use super::output::Output;
-use super::sheet::{Sheet, spooling};
+use super::sheet::{MAX_CELL_CHARACTERS, Sheet, spooling};
 use crate::control::Call;
 use crate::error::{Error, Result};
 
+/// The last sheet, which holds no data. `--with` knows it by this name.
+pub const ABOUT_SHEET: &str = "About (ctxd-skill)";
 const MAX_NAME_CHARACTERS: usize = 31;
 /// Covers what the crate has buffered and not yet written.
 const UNFLUSHED_BYTES: u64 = 1_000_000;
@@ -31,8 +35,8 @@ pub fn sheet_names<'a>(labels: impl Iterator<Item = Option<&'a str>>) -> Vec<Str
             }
         };
         let is_free = |name: &String| {
-            // Excel keeps this name for itself.
-            let mut taken = names.iter().map(String::as_str).chain(["History"]);
+            // Excel keeps "History" for itself.
+            let mut taken = names.iter().map(String::as_str).chain(["History", ABOUT_SHEET]);
             !taken.any(|taken| taken.to_lowercase() == name.to_lowercase())
         };
         let suffixes = [String::new()].into_iter().chain((2..).map(|n| format!(" {n}")));
@@ -42,7 +46,12 @@ pub fn sheet_names<'a>(labels: impl Iterator<Item = Option<&'a str>>) -> Vec<Str
     names
 }
 
-pub fn pack(sheets: Vec<(String, Sheet)>, mut output: Output, call: &Call) -> Result<Written> {
+pub fn pack(
+    sheets: Vec<(String, Sheet)>,
+    about: &[[String; 3]],
+    mut output: Output,
+    call: &Call,
+) -> Result<Written> {
     let mut workbook = Workbook::new();
     workbook.set_tempdir(std::env::temp_dir())?;
     // The larger form of ZIP is needed from 4 GB of XML on, and some readers dislike it.
@@ -68,6 +77,7 @@ pub fn pack(sheets: Vec<(String, Sheet)>, mut output: Output, call: &Call) -> Re
             Ok(styles.write(page, row, column, cell_type, text)?)
         })?;
     }
+    write_about(&mut workbook, about, &styles)?;
     let mut packed = spooling(tempfile::tempfile())?;
     workbook.save_to_writer(&mut packed)?;
     spooling(packed.rewind())?;
@@ -76,6 +86,27 @@ pub fn pack(sheets: Vec<(String, Sheet)>, mut output: Output, call: &Call) -> Re
         output.append(&buffer[..read])?;
     }
     Ok(output.finish(Vec::new()))
+}
+
+fn write_about(workbook: &mut Workbook, about: &[[String; 3]], styles: &Styles) -> Result<()> {
+    let page = workbook.add_worksheet().set_name(ABOUT_SHEET)?;
+    page.set_column_width(0, 30)?.set_column_width(1, 12)?.set_column_width(2, 100)?;
+    page.write_row_with_format(0, 0, ["Sheet", "Item", "Text"], &styles.header)?;
+    let style = styles.text.clone().set_text_wrap().set_align(FormatAlign::Top);
+    let mut row = 0;
+    for [sheet, item, text] in about {
+        // What one cell cannot hold goes on in the next row.
+        let mut rest = text.as_str();
+        loop {
+            let (part, after) = rest.split_at(rest.floor_char_boundary(MAX_CELL_CHARACTERS));
+            (row, rest) = (row + 1, after);
+            page.write_row_with_format(row, 0, [sheet, item, part], &style)?;
+            if rest.is_empty() {
+                break;
+            }
+        }
+    }
+    Ok(())
 }
 
 /// The crate panics if its temporary file cannot grow, so make sure first that it can. `room` is

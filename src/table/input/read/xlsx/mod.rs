@@ -19,6 +19,7 @@ use crate::table::input::content::{Content, Cursor};
 use crate::table::input::grid::{Grid, Heading, RowSource, Visit};
 use crate::table::input::reading::{Reading, cited};
 use crate::table::input::row::{CellKind, MAX_COLUMNS, Row};
+use crate::table::slice::sink::ABOUT_SHEET;
 use crate::text::{count, listing, nearest};
 
 type Workbook = Xlsx<BufReader<Cursor>>;
@@ -42,7 +43,8 @@ pub fn grid(content: &Content, intact: Option<&SliceFacts>, reading: &Reading) -
     let failed = |cause| damaged(cause, reading);
     let mut workbook = Xlsx::new(content.reader(0)).map_err(failed)?;
     let name = choose_sheet(&mut workbook, reading)?;
-    let ours = intact.filter(|_| workbook.sheet_names().len() == 1);
+    let is_only_sheet = workbook.sheet_names().iter().all(|it| *it == name || it == ABOUT_SHEET);
+    let ours = intact.filter(|_| is_only_sheet);
     let mut formulas = Formulas::default();
     if ours.is_none() {
         let markup = Markup::read(content, &name, reading).map_err(|it| failed(it.into()))?;
@@ -151,9 +153,10 @@ impl Sheet {
     }
 }
 
-/// Hidden and empty sheets are read only by name.
+/// Hidden and empty sheets, and our own last one, are read only by name.
 fn choose_sheet(workbook: &mut Workbook, reading: &Reading) -> Result<String> {
-    let (all, wanted) = (workbook.sheets_metadata().to_vec(), &reading.options().sheet);
+    let (mut all, wanted) = (workbook.sheets_metadata().to_vec(), &reading.options().sheet);
+    all.retain(|sheet| wanted.is_some() || sheet.name != ABOUT_SHEET);
     let mut sheets = Vec::new();
     for sheet in all.iter().filter(|sheet| sheet.typ == SheetType::WorkSheet) {
         let values = match all.len() {
