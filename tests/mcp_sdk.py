@@ -34,7 +34,7 @@ async def serve(variables, *flags):
 
 async def check(variables):
     async with serve(variables, "--allow", "demo", "--allow", "ctxfs") as (tools, call):
-        assert len(tools) == 14, tools.keys()
+        assert len(tools) == 15, tools.keys()
         assert "incidents" in (await call("schema"))[0]
         assert (await call("query", sql="SELECT current_database() d", database="ctxfs"))[0] == "d\nctxfs\n"
         assert "## 2\nn\n7" in (await call("query", sql="SELECT nope; SELECT :n::int n", variables={"n": 7}))[0]

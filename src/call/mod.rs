@@ -5,12 +5,14 @@ pub mod files;
 pub mod folders;
 mod local;
 mod query;
+mod related;
 mod report;
 mod schema;
 pub mod slices;
 
 pub use query::Query;
 pub(crate) use query::{Answered, Results};
+pub(crate) use related::Related;
 pub(crate) use report::{Purpose, Report, ReportOutcome};
 pub(crate) use schema::Find;
 pub use schema::Schema;

@@ -49,6 +49,12 @@ pub async fn prune(
 /// A manifest holds no password, so the `usual` database serves whenever it is the same one.
 pub fn refresh(slice: &StoredSlice, usual: Option<Database>) -> Result<(Query, Option<Database>)> {
     let manifest = &slice.manifest;
+    if manifest.sql.is_empty() {
+        let message = format!("{} is not the result of one query", slice.path.display());
+        return Err(
+            Error::new(ErrorCode::Failed, message).with_hint("run the command that wrote it again")
+        );
+    }
     let database = match usual {
         Some(usual) if usual.named().is_some() => Some(usual),
         _ if manifest.local => None,

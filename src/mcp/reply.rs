@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::hint::Hint;
 use crate::profile::Overview;
 use crate::profile::find::Occurrences;
+use crate::profile::related::RelatedRows;
 use crate::query::Outcome;
 use crate::render::Voice;
 
@@ -48,6 +49,12 @@ impl Texts for Answered {
 impl Texts for Occurrences {
     fn texts(self) -> [String; 2] {
         [self.text(), self.remarks(Voice::Tools).join("\n")]
+    }
+}
+
+impl Texts for RelatedRows {
+    fn texts(self) -> [String; 2] {
+        [self.text(None), self.remarks().join("\n")]
     }
 }
 

@@ -17,6 +17,7 @@ mod labels;
 mod names;
 mod overview;
 mod pattern;
+pub(crate) mod related;
 mod remark;
 mod sample;
 mod shortlist;

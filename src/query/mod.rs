@@ -20,8 +20,10 @@ mod transfer;
 mod workbook;
 
 pub(crate) use checks::Checking;
+pub(crate) use custom_types::name_types;
 pub(crate) use delivered::Delivery;
 pub use outcome::Outcome;
 pub(crate) use outcome::{Extent, Item};
 pub(crate) use review::Review;
 pub(crate) use run::{Run, results_bytes};
+pub(crate) use transaction::{BEGIN_SNAPSHOT, PostChecks, Transaction};

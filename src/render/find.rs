@@ -67,6 +67,10 @@ impl Occurrences {
                 voice.either("--budget", "budget")
             ));
         }
+        if !self.items.is_empty() {
+            let next = voice.either("`ctxd-skill related TABLE --where SQL`", "related");
+            remarks.push(format!("{next} shows a row with all that belongs to it"));
+        }
         remarks
     }
 }

@@ -10,6 +10,7 @@ mod hint;
 mod outcome;
 mod reading;
 mod receipt;
+mod related;
 mod report;
 mod results;
 mod schema;

@@ -16,6 +16,7 @@ mod pgfs;
 mod plug_in;
 mod production;
 mod query;
+mod related;
 mod released;
 mod report;
 mod schema;

@@ -33,6 +33,31 @@ fn install_upgrades_our_copies_and_keeps_edited_ones() {
 }
 
 #[test]
+fn install_ships_every_reference_and_keeps_an_edited_one() {
+    let space = Workspace::without_database();
+    let compare = format!(
+        "diff -r {}/skills/ctxd-skill/references .claude/skills/ctxd-skill/references",
+        env!("CARGO_MANIFEST_DIR")
+    );
+    space.run(&["skill", "install"]).ok();
+    space.bash(&compare).ok();
+
+    let reference = ".claude/skills/ctxd-skill/references/related.md";
+    space.write(reference, "my own words");
+    space.run(&["skill", "install"]).exits(4).says(reference);
+    assert_eq!(space.read(reference), "my own words");
+    let record = serde_json::json!({
+        "version": 2,
+        "references/related.md": hex::encode(Sha256::digest("my own words")),
+    });
+    space.write(".claude/skills/ctxd-skill/.ctxd-installed.json", record.to_string());
+    assert!(
+        space.run(&["skill", "install"]).ok().stdout.contains(&format!("updated {CLAUDE_COPY}"))
+    );
+    space.bash(&compare).ok();
+}
+
+#[test]
 fn install_for_one_host_goes_to_the_home_directory() {
     let space = Workspace::without_database();
     space.bash("ctxd-skill skill install --user --host codex > /dev/null; ls -A; cd; ls -d .[ac]*/skills/*").ok()

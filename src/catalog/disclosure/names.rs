@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::catalog::spelling::bare;
+use crate::catalog::table::{Column, Table, TypeClass};
 use crate::catalog::words::words;
 
 /// The names of secrets, in any case, as a regex that Rust, SQL and jsonpath read alike.
@@ -86,6 +87,14 @@ impl Sensitivity {
             Self::Personal
         } else {
             Self::Ordinary
+        }
+    }
+
+    /// By the column's name, unless its type cannot hold what that suggests, as in `password_changed_at`.
+    pub fn of_column(table: &Table, column: &Column) -> Self {
+        match (column.class, Self::of_name(&table.relation.name, &column.name)) {
+            (TypeClass::Boolean, _) | (TypeClass::Time, Self::Secret) => Self::Ordinary,
+            (_, by_name) => by_name,
         }
     }
 

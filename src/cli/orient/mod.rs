@@ -1,8 +1,9 @@
-//! `schema`, `find`, `backend` and `doctor`.
+//! `schema`, `find`, `related`, `backend` and `doctor`.
 
 mod backend;
 mod doctor;
 mod find;
+mod related;
 mod schema;
 
 use crate::cli::Context;
@@ -11,6 +12,7 @@ use crate::cli::Context;
 pub enum Command {
     Schema(schema::Args),
     Find(find::Args),
+    Related(related::Args),
     Backend(backend::Args),
     Doctor(doctor::Args),
 }
@@ -19,6 +21,7 @@ pub async fn run(command: Command, context: &Context) -> anyhow::Result<()> {
     match command {
         Command::Schema(args) => schema::run(args, context).await,
         Command::Find(args) => find::run(args, context).await,
+        Command::Related(args) => related::run(args, context).await,
         Command::Backend(args) => backend::run(args, context),
         Command::Doctor(_) => doctor::run(context).await,
     }

@@ -82,3 +82,19 @@ pub struct FindArguments {
     /// Seconds to search for, 30 by default
     pub budget: Option<u16>,
 }
+
+#[derive(Deserialize, JsonSchema)]
+pub struct RelatedArguments {
+    /// The table to start from
+    pub table: String,
+    /// Values of its key; those of a compound key follow one another
+    #[serde(default)]
+    pub keys: Vec<String>,
+    /// In place of keys, a condition in SQL
+    #[serde(rename = "where")]
+    pub condition: Option<String>,
+    /// How many joins to follow down, 2 by default
+    pub depth: Option<u8>,
+    /// Seconds to read for, 30 by default
+    pub budget: Option<u16>,
+}

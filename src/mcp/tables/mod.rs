@@ -1,4 +1,4 @@
-//! `query`, `schema` and `find` as tools.
+//! `query`, `schema`, `find` and `related` as tools.
 
 mod arguments;
 
@@ -9,11 +9,11 @@ use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::CallToolResult;
 use rmcp::{tool, tool_router};
 
-use self::arguments::{FindArguments, QueryArguments, SaveAs, SchemaArguments};
+use self::arguments::{FindArguments, QueryArguments, RelatedArguments, SaveAs, SchemaArguments};
 use super::attachments::Readable;
 use super::pages::Pages;
 use super::toolset::Subject;
-use crate::call::{Find, Query, Schema};
+use crate::call::{Find, Query, Related, Schema};
 use crate::control::Call;
 use crate::corpus;
 use crate::db::Database;
@@ -132,6 +132,26 @@ impl SqlTools {
         let FindArguments { value, patterns, exact, budget } = arguments;
         let budget = seconds(budget).unwrap_or(Find::BUDGET);
         let request = Find { value, patterns, exact, budget, values: self.template.values };
+        self.pages.reply(request.run(&self.database, &call).await)
+    }
+
+    /// Everything about some rows: those rows, the rows that refer to them, and the rows that any of these refer to.
+    /// A large result is written to a JSONL file for each table, which read_slice pages through.
+    #[tool(annotations(read_only_hint = false, destructive_hint = false))]
+    async fn related(
+        &self,
+        Parameters(arguments): Parameters<RelatedArguments>,
+        Extension(call): Extension<Call>,
+    ) -> CallToolResult {
+        let request = Related {
+            table: arguments.table,
+            keys: arguments.keys,
+            condition: arguments.condition,
+            depth: arguments.depth.unwrap_or(Related::DEPTH),
+            budget: seconds(arguments.budget).unwrap_or(Related::BUDGET),
+            values: self.template.values,
+            output: self.template.output.clone(),
+        };
         self.pages.reply(request.run(&self.database, &call).await)
     }
 }

@@ -91,7 +91,7 @@ impl Summary {
         let mut counts = Vec::from_iter(counts);
         let known = (!tally.has_many_values()).then_some(counted.len() as u64);
         let distinct = evidence.distinct.max(known);
-        let by_name = sensitivity(table, column);
+        let by_name = Sensitivity::of_column(table, column);
         let disclosure = Disclosure::new(by_name, &counts, distinct.unwrap_or(MAX_CATEGORIES + 1));
         let is_listed =
             evidence.recurs && !matches!(column.class, TypeClass::Time | TypeClass::Uuid);
@@ -189,14 +189,6 @@ impl Summary {
         let placeholders = Vec::from_iter(tally.placeholders.clone());
         self.placeholders =
             tally.range_without_placeholders.ends().map(|rest| (placeholders, rest));
-    }
-}
-
-/// By the column's name, unless its type cannot hold what the name suggests, as in `password_changed_at`.
-fn sensitivity(table: &Table, column: &Column) -> Sensitivity {
-    match (column.class, Sensitivity::of_name(&table.relation.name, &column.name)) {
-        (TypeClass::Boolean, _) | (TypeClass::Time, Sensitivity::Secret) => Sensitivity::Ordinary,
-        (_, by_name) => by_name,
     }
 }
 

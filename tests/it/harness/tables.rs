@@ -178,7 +178,7 @@ fn the_mcp_arm_has_the_servers_own_tools_and_no_shell() {
         tools.as_array().unwrap().iter().map(|tool| tool["function"]["name"].as_str().unwrap());
     assert_eq!(
         BTreeSet::from_iter(names),
-        ["attachment", "find", "query", "read_slice", "schema"].into()
+        ["attachment", "find", "query", "read_slice", "related", "schema"].into()
     );
     let trial = lab.trial("mcp");
     assert_eq!(json!([trial["failed_calls"], trial["steps"][1]["stdout"]]), json!([1, "Rex\n"]));

@@ -70,7 +70,7 @@ fn schemas_have_plain_types_and_annotations_are_true() {
         assert!(
             schema["properties"].as_object().unwrap().values().all(|it| it["type"].is_string())
         );
-        let writes_slices = tool["name"] == "query" || tool["name"] == "files_pull";
+        let writes_slices = ["query", "related", "files_pull"].iter().any(|it| tool["name"] == *it);
         assert_eq!(tool["annotations"]["readOnlyHint"], !writes_slices, "{tool}");
     }
 }

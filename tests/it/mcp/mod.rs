@@ -96,7 +96,7 @@ fn every_files_verb_is_a_tool_with_a_bounded_reply() {
     );
     assert_eq!(
         client.ask("tools/list", json!({}))["result"]["tools"].as_array().unwrap().len(),
-        14
+        15
     );
 }
 

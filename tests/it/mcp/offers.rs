@@ -46,7 +46,7 @@ fn one_set_of_tools_never_mentions_the_other() {
     let mut command = space.command(&["mcp", "--tools", "sql"]);
     command.env_remove("CTXD_DATABASE_URL").env("DATABASE_URL", space.url());
     let mut sql = Client::start_with(command);
-    assert_eq!(names(&mut sql), ["find", "query", "schema", "read_slice"]);
+    assert_eq!(names(&mut sql), ["find", "query", "related", "schema", "read_slice"]);
     let failure = sql.call("query", json!({ "sql": "TABLE ctxd.files" })).unwrap_err();
     let said = format!("{}{failure}{}", json!(sql.tools()), sql.instructions);
     assert!(!said.contains("files_") && !said.contains("grep"), "{said}");

@@ -164,6 +164,25 @@ fn find_and_the_profile_give_way_to_the_first_waiter_and_say_what_they_left_out(
 }
 
 #[test]
+fn related_gives_way_to_the_first_waiter_and_keeps_what_it_has_read() {
+    let production = Production::new();
+    // Sampling reads `c` too, so its policy sleeps only under the walk's snapshot.
+    production.admin.execute(
+        "CREATE TABLE c (b_id int REFERENCES b); INSERT INTO c VALUES (7);
+         ALTER TABLE c ENABLE ROW LEVEL SECURITY;
+         CREATE POLICY slow ON c USING (current_setting('transaction_isolation') = 'read committed'
+                                        OR pg_sleep(600) IS NOT NULL)",
+    );
+    let call = production.spawn(&["related", "b", "7", "--budget", "30m", "--json"]);
+    production.await_session(SLEEPS);
+    production.blocked("ALTER TABLE c ADD more int").succeeds();
+    let found = finish(call).ok().json();
+    assert_eq!(found["items"][0]["rows"], json!([{ "id": 7, "note": "row 7" }]));
+    let reason = "the call gave way to a session that waited for its lock";
+    assert_eq!(found["unfollowed"], json!([{ "table": "c", "reason": reason }]));
+}
+
+#[test]
 fn a_check_gives_way_to_the_first_waiter_and_the_result_stays() {
     let production = Production::new();
     // Only the other reading reaches the row whose note is NULL.
