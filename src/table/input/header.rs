@@ -139,7 +139,10 @@ fn has_header(grid: &Grid, head: &[Row], reading: &Reading) -> Result<bool> {
     let (value, stands_out) = (unlikely_name(top, below), stands_out(head));
     let is_usual = grid.heading == Heading::Usual;
     let (yes, no) = (("header", "yes", "if it is the header"), ("header", "no", "if it is data"));
-    let answers = if value.is_some() && !stands_out { [no, yes] } else { [yes, no] };
+    // A range such as `18-24` is as often a name as a value.
+    let is_range = |text: &str| is_figure(text) && !is_plain_value(text);
+    let is_likely_data = !stands_out && value.is_some_and(|text| !is_range(text));
+    let answers = if is_likely_data { [no, yes] } else { [yes, no] };
     let is_header = match (stated.is_empty(), value) {
         (false, _) if stated.iter().all(is_named) => true,
         (_, None) if stands_out && top.width() > 1 => true,
@@ -152,7 +155,7 @@ fn has_header(grid: &Grid, head: &[Row], reading: &Reading) -> Result<bool> {
         _ if stands_out || names_periods(top, below) => true,
         (true, None) => true,
         (false, Some(_)) => false,
-        (true, Some(_)) if is_like_the_rest(top, below) => {
+        (true, Some(_)) if is_likely_data && is_like_the_rest(top, below) => {
             reading.note(format!("{line} taken as data, so there is no header"));
             false
         }
@@ -175,6 +178,9 @@ fn has_header(grid: &Grid, head: &[Row], reading: &Reading) -> Result<bool> {
 /// The names of groups may stand above those of the columns, and units or answers below them.
 fn refuse_second_header(head: &[Row], reading: &Reading) -> Result<()> {
     let [upper, lower, below @ ..] = head else { return Ok(()) };
+    if is_after_skip(lower, reading) {
+        return Ok(());
+    }
     let names_more = reading.options().lines.is_none() && names_unnamed_columns(head);
     let is_second = names_more || is_unlike_the_rest(lower, below);
     // Among dozens of answers to a survey, one may be a number.
@@ -206,13 +212,20 @@ fn refuse_sparse_header(head: &[Row], reading: &Reading) -> Result<()> {
     let Some(fullest) = fullest.filter(|row| words(row) > 2 * head[0].filled()) else {
         return Ok(());
     };
-    if reading.options().lines.is_some() {
+    if reading.options().lines.is_some()
+        || head.get(1).is_some_and(|next| is_after_skip(next, reading))
+    {
         return Ok(());
     }
     let (top, below) = (reading.place(head[0].line), reading.place(fullest.line));
     let (from_there, when) = (format!("{}-", fullest.line), format!("if {below} is the header"));
     let answers = [("lines", &*from_there, &*when), ("header", "yes", "if it is the header")];
     Err(reading.ask(format!("{top} names few of the columns, so it may be a title"), &answers))
+}
+
+/// Whoever left out the line below the header has said which row the header is.
+fn is_after_skip(second: &Row, reading: &Reading) -> bool {
+    !reading.options().includes(second.line - 1)
 }
 
 /// Whether the second row fills a gap in the first.

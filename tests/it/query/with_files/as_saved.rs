@@ -97,6 +97,16 @@ fn the_first_option_offered_gives_the_table() {
             "both look like",
             "id\ttea\train\n101\tYes\tNo\n102\tNo\tNo\n",
         ),
+        (
+            "who,age,\n,Response,Response\nAnn,old,tea\nBob,young,rum\n",
+            "both look like",
+            "who\tage\tcolumn3\nAnn\told\ttea\nBob\tyoung\trum\n",
+        ),
+        (
+            "Age,,Tea,\n18-29,30-44,Yes,No\n18-29,,Yes,\n,30-44,,No\n",
+            "both look like",
+            "18-29\t30-44\tyes\tno\n18-29\t\\N\tYes\t\\N\n\\N\t30-44\t\\N\tNo\n",
+        ),
         ("site,depth\n,m\na,4\nb,7\n", "both look like", "site\tdepth\na\t4\nb\t7\n"),
         (
             "Lake,,\n,North,South\nDate,N,S\n2026-01-05,61,41\n",
