@@ -208,7 +208,8 @@ fn refuse_second_header(head: &[Row], reading: &Reading) -> Result<()> {
 /// A row that leaves most columns unnamed is more likely a title.
 fn refuse_sparse_header(head: &[Row], reading: &Reading) -> Result<()> {
     let words = |row: &&Row| row.texts().filter(|text| is_word(text)).count();
-    let fullest = head.iter().take(NAMES_WITHIN_ROWS).rev().max_by_key(words);
+    let block = head.chunk_by(|_, below| below.gap == 0).next().unwrap_or_default();
+    let fullest = block.iter().take(NAMES_WITHIN_ROWS).rev().max_by_key(words);
     let Some(fullest) = fullest.filter(|row| words(row) > 2 * head[0].filled()) else {
         return Ok(());
     };

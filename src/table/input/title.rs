@@ -13,7 +13,8 @@ const MAX_PREAMBLE_ROWS: usize = 12;
 /// first row of data says where the table is.
 pub fn may_have_margins(grid: &Grid, head: &[Row], reading: &Reading) -> bool {
     let options = reading.options();
-    let is_placed = options.lines.is_some() || options.header == Some(false);
+    let has_title = matches!(head, [first, second, ..] if first.filled() == 1 && second.gap > 0);
+    let is_placed = options.lines.is_some() || (options.header == Some(false) && !has_title);
     let is_list = grid.heading == Heading::Unusual || head.iter().all(|row| row.filled() <= 1);
     grid.is_loose && !is_placed && !is_list
 }

@@ -124,6 +124,16 @@ fn the_first_option_offered_gives_the_table() {
             "may be a title",
             "who\ta\tb\tc\td\nx\t1\t2\t3\t4\n",
         ),
+        (
+            "Losses,\n,\nReports,260\nMedian,49\n",
+            "may be data",
+            "column1\tcolumn2\nReports\t260\nMedian\t49\n",
+        ),
+        (
+            "k,n,,,\na,1,,,\nb,5,,,\n,,,,\nv,w,x,y,z\nb,2,3,4,5\n",
+            "several tables",
+            "k\tn\na\t1\nb\t5\n",
+        ),
         ("1,a\n2,b\n", "may be data", "column1\tcolumn2\n1\ta\n2\tb\n"),
         ("who\nLee, A\nWu, B\n", "one column", "who\nLee, A\nWu, B\n"),
         ("k;n\na;1.234\n", "decimal mark", "k\tn\na\t1234\n"),
