@@ -23,14 +23,14 @@ pub struct Filter {
 /// The values of some columns in one row.
 pub type Tuple<'a> = Vec<&'a str>;
 
-/// How a column is compared with the values of the one that it joins.
+/// The type in which a column is compared with the values of the one that it joins.
 #[derive(Clone, Copy, PartialEq)]
 enum Comparison {
-    AsStored,
+    Stored,
     /// The values are text and the column is not. Converting them leaves its index of use.
-    AsInteger,
-    AsUuid,
-    AsText,
+    Integer,
+    Uuid,
+    Text,
 }
 
 impl Start {
@@ -85,10 +85,10 @@ impl Filter {
             let (column, number) = (&targets[at].sql_name, at + 1);
             let stored = format!("${number}::{}[]", sources[at].stored_type());
             let (column, array) = match comparison {
-                Comparison::AsStored => (column.clone(), stored),
-                Comparison::AsInteger => (column.clone(), format!("${number}::int8[]")),
-                Comparison::AsUuid => (column.clone(), format!("${number}::uuid[]")),
-                Comparison::AsText => (format!("{column}::text"), format!("{stored}::text[]")),
+                Comparison::Stored => (column.clone(), stored),
+                Comparison::Integer => (column.clone(), format!("${number}::int8[]")),
+                Comparison::Uuid => (column.clone(), format!("${number}::uuid[]")),
+                Comparison::Text => (format!("{column}::text"), format!("{stored}::text[]")),
             };
             columns.push(column);
             arrays.push(array);
@@ -117,19 +117,19 @@ impl Comparison {
             && (source.stored_type() == target.stored_type()
                 || source.enum_labels.is_none() && target.enum_labels.is_none());
         match target.class {
-            _ if are_alike => Self::AsStored,
-            TypeClass::Number => Self::AsInteger,
-            TypeClass::Uuid => Self::AsUuid,
-            _ => Self::AsText,
+            _ if are_alike => Self::Stored,
+            TypeClass::Number => Self::Integer,
+            TypeClass::Uuid => Self::Uuid,
+            _ => Self::Text,
         }
     }
 
     /// Whether `value` can be converted. One that cannot matches no row.
     fn admits(self, value: &str) -> bool {
         match self {
-            Self::AsStored | Self::AsText => true,
-            Self::AsInteger => value.trim_ascii().parse::<i64>().is_ok(),
-            Self::AsUuid => {
+            Self::Stored | Self::Text => true,
+            Self::Integer => value.trim_ascii().parse::<i64>().is_ok(),
+            Self::Uuid => {
                 let groups = || value.split('-');
                 groups().map(str::len).eq([8, 4, 4, 4, 12])
                     && groups().flat_map(str::bytes).all(|byte| byte.is_ascii_hexdigit())
