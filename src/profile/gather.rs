@@ -11,7 +11,7 @@ use super::findings::{Findings, Interest};
 use super::overview::{Overview, Scope, TableProfile};
 use super::pattern::Patterns;
 use super::remark::{Remark, Unread};
-use super::sample::{self, Samples, Wanted, from_statistics};
+use super::sample::{self, Sample, Samples, Wanted, from_statistics};
 use super::shortlist::{shortlist, to_read};
 use super::topic::Topic;
 use super::traps::Trap;
@@ -57,6 +57,7 @@ pub async fn gather(context: Context<'_>, request: Request<'_>) -> Result<Overvi
         readings = read(context, &wanted, budget).await?;
     }
     let findings = Findings::new(&tables, &readings.samples, interest, &time);
+    readings.samples.read.values_mut().for_each(Sample::forget_rows);
 
     let mut remarks = Vec::from_iter(notes.problem.clone().map(Remark::NotesUnreadable));
     let has_topic = !findings.relevance.is_empty();

@@ -7,7 +7,7 @@ use super::tally::{CUT_JSON, MAX_TEXT_LENGTH};
 use crate::catalog::{Column, Part, Table, TypeClass};
 
 /// How many fingerprints are kept for all tables together, at 8 bytes each.
-const MAX_CELLS: f64 = 5e6;
+const MAX_CELLS: f64 = 4e6;
 /// A table of up to this many cells is read whole, and shares its round trip with others.
 const SMALL_CELLS: f64 = 50e3;
 const CELLS_A_ROUND_TRIP: f64 = 300e3;

@@ -146,7 +146,7 @@ impl<'a> Reader<'a> {
                     .allowance
                     .spend(sample.columns.iter().map(|it| it.fingerprints.len()).sum())
                 {
-                    sample.columns.iter_mut().for_each(|column| column.fingerprints = Vec::new());
+                    sample.forget_rows();
                 }
                 self.samples.read.insert(oid, sample);
             }

@@ -48,6 +48,11 @@ impl Sample {
         self.coverage == Coverage::Whole
     }
 
+    /// Frees the fingerprints, which take most of the memory.
+    pub fn forget_rows(&mut self) {
+        self.columns.iter_mut().for_each(|column| column.fingerprints = Vec::new());
+    }
+
     /// For each row, one fingerprint of its values in `columns`. `None` if some were not kept.
     pub fn tuples(&self, columns: &[usize]) -> Option<impl Iterator<Item = Fingerprint>> {
         let are_kept =
