@@ -80,7 +80,7 @@ fn the_manifest_records_the_query_and_no_password() {
     let manifest: serde_json::Value = serde_json::from_str(&text).unwrap();
     assert_eq!(
         (&manifest["version"], &manifest["sql"], &manifest["parameters"][0]),
-        (&1.into(), &"SELECT $1 v".into(), &"x".into())
+        (&3.into(), &"SELECT $1 v".into(), &"x".into())
     );
     assert_eq!(
         (&manifest["row_count"], &manifest["database"]),
