@@ -11,6 +11,8 @@ use tokio_util::sync::CancellationToken;
 use crate::error::{Error, ErrorCode, Result};
 use crate::hint::Hint;
 
+/// Bounds the wait for each next row rather than the call, so that a long export is not stopped.
+/// The server sends rows 8 KB at a time, so a trickle of small rows counts as silence.
 const DEFAULT_STALL: Duration = Duration::from_secs(60);
 
 const RUNAWAY: &str = "the query may still be running: the server did not confirm its cancellation, as behind a proxy that drops cancel requests";

@@ -4,6 +4,10 @@
 //! in the other order, and the server may then end the migration. So a statement takes its locks
 //! only if they are free. If one is not, its transaction ends, we queue for that lock alone, and the
 //! statement starts again.
+//!
+//! "Only if they are free" is a `lock_timeout` of 1 ms, restored between Bind and Execute. That
+//! covers views, partitions and indexes, which `LOCK … NOWAIT` would have to know, and needs no
+//! right beyond the statement's own.
 
 use std::time::{Duration, Instant};
 

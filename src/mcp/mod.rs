@@ -1,4 +1,6 @@
 //! The MCP server: the library's calls as tools. No tool takes a path to write to.
+//!
+//! `query`, `related` and `files_pull` can write slices, so they are not annotated as read-only.
 
 mod arguments;
 mod attachments;

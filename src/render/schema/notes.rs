@@ -6,6 +6,7 @@ use crate::catalog::notes::{Note, Notes};
 use crate::query::definitions::Described;
 use crate::text::{fit, one_line, shorten, spelled};
 
+/// A receipt only reminds its reader of the notes. The profile shows more of them.
 const BRIEF_BYTES: usize = 300;
 const MAX_BRIEF: usize = 4;
 
