@@ -48,6 +48,8 @@ pub struct Session {
     failed: bool,
     /// Whether the last request sent is the `ROLLBACK`.
     rollback_queued: bool,
+    /// Whether the server has stopped a statement, as its `statement_timeout` does.
+    was_stopped: bool,
 }
 
 impl Session {
@@ -64,6 +66,7 @@ impl Session {
             in_transaction: false,
             failed: false,
             rollback_queued: false,
+            was_stopped: false,
         })
     }
 
@@ -191,6 +194,7 @@ impl Session {
 
     fn unless_ready(&mut self, reply: Reply) -> Option<Reply> {
         self.failed |= matches!(reply, Reply::Failed(_));
+        self.was_stopped |= is_cancellation(&reply);
         let Reply::Ready { in_transaction } = reply else { return Some(reply) };
         self.failed = false;
         self.owed -= 1;
@@ -206,7 +210,9 @@ impl Session {
     /// Stops whatever still runs on the server, and ends the transaction.
     pub async fn close(mut self) {
         if !self.is_busy() {
-            if let Ok(Ok(Settled::Idle)) = timeout(CLOSE_WAIT, self.settle()).await {
+            let is_idle = matches!(timeout(CLOSE_WAIT, self.settle()).await, Ok(Ok(Settled::Idle)));
+            // What was stopped may have been a query of Pgpool-II's own, which then refuses the next BEGIN.
+            if is_idle && !self.was_stopped {
                 self.wire.release();
             }
             return;
@@ -243,8 +249,7 @@ impl Session {
                 self.queue_rollback()?;
             }
             let reply = self.wire.next().await?;
-            let was_cancelled =
-                matches!(&reply, Reply::Failed(error) if error.state == SqlState::QUERY_CANCELED);
+            let was_cancelled = is_cancellation(&reply);
             self.unless_ready(reply);
             if was_cancelled && self.is_busy() {
                 return Ok(Settled::NextStatement);
@@ -258,6 +263,10 @@ enum Settled {
     Idle,
     /// One statement was cancelled, and another was queued behind it.
     NextStatement,
+}
+
+fn is_cancellation(reply: &Reply) -> bool {
+    matches!(reply, Reply::Failed(error) if error.state == SqlState::QUERY_CANCELED)
 }
 
 fn spread_over_servers() -> Error {

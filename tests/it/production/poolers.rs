@@ -76,7 +76,11 @@ fn every_command_works_through_pgpool_with_a_standby() {
         );
     }
     query("SELECT nextval('s')", &[]).exits(4);
-    query("SELECT count(*) FROM a WHERE note = 'ROW 1'", &[]).ok().says("caution");
+    let misspelt = "SELECT count(*) FROM a WHERE note = 'ROW 1'";
+    // With a cold cache, Pgpool-II's own lookups can use up a check's time. The retry must still work.
+    let in_time = query(misspelt, &[]).ok();
+    assert!(!in_time.stderr.contains("failed"), "{in_time:?}");
+    query(misspelt, &["--checks", "all"]).ok().says("caution");
     query("TABLE big", &["-o", "big.parquet", "--jobs", "2"]).ok().says("9000 rows");
     assert!(production.run(&["schema"]).ok().stdout.contains("a 100 rows"));
     assert!(production.run(&["find", "row 7", "--exact"]).ok().stdout.contains("row 7"));
