@@ -23,6 +23,20 @@ pub struct Readings {
 }
 
 impl Readings {
+    /// `more` is of other tables. A family keeps the summary that it has.
+    pub fn add(&mut self, more: Self) {
+        self.samples.read.extend(more.samples.read);
+        self.samples.unread.extend(more.samples.unread);
+        for (family, summaries) in more.samples.families {
+            self.samples.families.entry(family).or_insert(summaries);
+        }
+        self.statistics.extend(more.statistics);
+    }
+
+    pub fn has_tried(&self, Relation { oid, .. }: &Relation) -> bool {
+        self.samples.read.contains_key(oid) || self.samples.unread.contains_key(oid)
+    }
+
     /// The best figure for a relation's rows, and whether it is a count.
     pub fn rows(&self, relation: &Relation) -> (Option<u64>, bool) {
         let Some(sample) = self.samples.read.get(&relation.oid) else {

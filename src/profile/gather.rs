@@ -49,14 +49,24 @@ pub async fn gather(context: Context<'_>, request: Request<'_>) -> Result<Overvi
     let comments = context.add_comments(&mut tables[..chosen]).await?;
 
     let interest = Interest { chosen, topic, notes: &placed };
-    let by_catalog = Findings::new(&tables, &Samples::default(), interest, &time);
-    let mut shown = shortlist(&tables[..chosen], &by_catalog, &choice, max_bytes);
+    let mut findings = Findings::new(&tables, &Samples::default(), interest, &time);
+    let mut shown = shortlist(&tables[..chosen], &findings, &choice, max_bytes);
     let mut readings = Readings::default();
     if let Some(budget) = budget {
-        let wanted = to_read(&tables, &shown, &by_catalog, &choice);
-        readings = read(context, &wanted, budget).await?;
+        let mut wanted = to_read(&tables, &shown, &findings, &choice);
+        while !wanted.is_empty() {
+            let more = read(context, &wanted, budget).await?;
+            let has_news = !more.samples.read.is_empty();
+            readings.add(more);
+            if has_news {
+                findings = Findings::new(&tables, &readings.samples, interest, &time);
+            }
+            // The rows may lead the question to tables that the shortlist passed over.
+            let relevant = findings.relevance.keys().copied().collect();
+            wanted = to_read(&tables, &relevant, &findings, &choice);
+            wanted.retain(|it| !it.is_glance && !readings.has_tried(&it.table.relation));
+        }
     }
-    let findings = Findings::new(&tables, &readings.samples, interest, &time);
     readings.samples.read.values_mut().for_each(Sample::forget_rows);
 
     let mut remarks = Vec::from_iter(notes.problem.clone().map(Remark::NotesUnreadable));

@@ -174,3 +174,24 @@ fn long_rows_are_shown_for_a_table_that_is_asked_for_and_not_for_one_beside_it()
     assert_lacks(&beside, &["40|Lecture"]);
     assert_has(&schema(&space, &["--about", "classes by room"]), &["40|Lecture theatre 40"]);
 }
+
+#[test]
+fn a_table_that_only_the_rows_lead_to_is_read_too() {
+    let space = Workspace::new();
+    space.sql().execute(
+        "CREATE TABLE batches (id int PRIMARY KEY, cause text);
+         INSERT INTO batches SELECT n, (ARRAY['EXPIRED', 'SOLD'])[1 + n % 2] FROM generate_series(1, 40) n;
+         CREATE TABLE audits (batch int REFERENCES batches);
+         INSERT INTO audits SELECT generate_series(1, 25);
+         CREATE TABLE hub (id int PRIMARY KEY);
+         INSERT INTO hub SELECT generate_series(1, 500)",
+    );
+    // More than could fit in the text, and each ranks above `audits`.
+    for n in 0..40 {
+        space.sql().execute(&format!(
+            "CREATE TABLE t{n} (c{n} int REFERENCES hub); INSERT INTO t{n} TABLE hub; ANALYZE t{n}"
+        ));
+    }
+    let text = schema(&space, &["--about", "expired", "--max-bytes", "1KiB"]);
+    assert_has(&text, &["\nbatches 40 rows", "\naudits 25 rows"]);
+}
