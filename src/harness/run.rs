@@ -80,7 +80,7 @@ impl Request {
                 .with_hint(format!("choose among {names}")));
         }
         let arms = match self.arms[..] {
-            [] => suited().filter(|arm| arm.tool != Tool::Rag).collect(),
+            [] => suited().filter(|arm| arm.is_default).collect(),
             _ => self.arms.clone(),
         };
         let ids: Vec<&str> = suite.questions.iter().map(|question| &*question.id).collect();

@@ -37,8 +37,8 @@ struct Attachment {
 impl McpHost {
     pub async fn open(site: &Site<'_>) -> Result<Self> {
         let mut launch = site.launch("ctxd-skill", site.ctxd_variables())?;
-        let launch =
-            launch.args(["mcp", "--tools", "sql"]).stderr(Stdio::null()).kill_on_drop(true);
+        launch.args(["mcp", "--tools", "sql", "--files", "."]);
+        launch.stderr(Stdio::null()).kill_on_drop(true);
         let mut server = launch.spawn().cannot("run", Path::new("ctxd-skill"))?;
         let text = |(name, bytes): &(String, Vec<u8>)| {
             (name.clone(), String::from_utf8_lossy(bytes).into())

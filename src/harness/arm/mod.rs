@@ -29,12 +29,14 @@ const SQL_SKILL: &str = include_str!("../../../skills/ctxd-skill/SKILL.md");
 const FILES_SKILL: &str = include_str!("../../../skills/ctxd-files/SKILL.md");
 const IN_A_VIEW: &str = "The documents are rows of the view `ctxd.files(path, folder, title, \
     content, size_bytes, line_count, modified_at, content_hash)`. The database is already chosen.";
+const PLAIN_PSQL: &str = "`psql` is installed, and already set up to connect.";
 const UNDER_ROOT: &str = "The documents are under `/`.";
 
 /// To add an arm, add an entry; one with a new kind of tool also implements [`Shell`].
-pub static ARMS: [Arm; 7] = [
+pub static ARMS: [Arm; 8] = [
     Arm {
         name: "skill",
+        is_default: true,
         documents: Some(Briefing { manual: || SQL_SKILL.into(), whereabouts: IN_A_VIEW }),
         tables: Some(Briefing {
             manual: || SQL_SKILL.into(),
@@ -46,6 +48,7 @@ pub static ARMS: [Arm; 7] = [
     },
     Arm {
         name: "ctxfs",
+        is_default: true,
         documents: Some(Briefing {
             manual: || FILES_SKILL.into(),
             whereabouts: "The documents are a tracked folder that does not change, so it needs no \
@@ -58,6 +61,7 @@ pub static ARMS: [Arm; 7] = [
     },
     Arm {
         name: "psql",
+        is_default: true,
         documents: Some(Briefing {
             manual: || include_str!("psql.md").into(),
             whereabouts: IN_A_VIEW,
@@ -71,7 +75,20 @@ pub static ARMS: [Arm; 7] = [
         plans_of: None,
     },
     Arm {
+        name: "psql-plain",
+        is_default: false,
+        documents: Some(Briefing { manual: || PLAIN_PSQL.into(), whereabouts: IN_A_VIEW }),
+        tables: Some(Briefing {
+            manual: || PLAIN_PSQL.into(),
+            whereabouts: "They are the file `notes.md`.",
+        }),
+        tool: Tool::Psql,
+        sources: &[],
+        plans_of: Some("psql"),
+    },
+    Arm {
         name: "pgfs",
+        is_default: true,
         documents: Some(Briefing { manual: || Mode::Published.prompt(), whereabouts: UNDER_ROOT }),
         tables: None,
         tool: Tool::PostgresFs(Mode::Published),
@@ -80,6 +97,7 @@ pub static ARMS: [Arm; 7] = [
     },
     Arm {
         name: "pgfs-open",
+        is_default: true,
         documents: Some(Briefing { manual: || Mode::Open.prompt(), whereabouts: UNDER_ROOT }),
         tables: None,
         tool: Tool::PostgresFs(Mode::Open),
@@ -88,6 +106,7 @@ pub static ARMS: [Arm; 7] = [
     },
     Arm {
         name: "mcp",
+        is_default: true,
         documents: None,
         tables: Some(Briefing {
             // The server's own instructions follow it.
@@ -100,6 +119,7 @@ pub static ARMS: [Arm; 7] = [
     },
     Arm {
         name: "rag",
+        is_default: false,
         documents: Some(Briefing {
             manual: || include_str!("rag.md").into(),
             whereabouts: "The documents are already indexed.",
@@ -113,6 +133,8 @@ pub static ARMS: [Arm; 7] = [
 
 pub struct Arm {
     pub name: &'static str,
+    /// Whether a run takes it without `--arms`.
+    pub is_default: bool,
     documents: Option<Briefing>,
     tables: Option<Briefing>,
     pub tool: Tool,
@@ -189,7 +211,10 @@ impl From<String> for Stream {
 
 /// What is worked out once for each arm.
 pub struct PreparedArm {
+    /// The manual, and then `task`.
     pub prompt: String,
+    /// What the agent must know of this suite, such as where the notes are.
+    pub task: String,
     /// None for bash.
     pub tools: Vec<ToolSpec>,
     pub source_lines: Option<u64>,
@@ -256,7 +281,8 @@ impl Arm {
         };
         let manual = format!("{}\n\n{instructions}", manual().trim_end());
         let prompt = format!("{}\n\n# This task\n\n{task}", manual.trim_end());
-        Ok(Some(PreparedArm { prompt, tools, source_lines: size::source_lines(self.sources) }))
+        let source_lines = size::source_lines(self.sources);
+        Ok(Some(PreparedArm { prompt, task, tools, source_lines }))
     }
 
     /// The one-time set-up, which is outside the loop.

@@ -31,6 +31,9 @@ impl Programs {
                 programs.add(name, &path)?;
             }
         }
+        if let Some(path) = on_path("duckdb") {
+            programs.add("duckdb", &duckdb_binary(&path).unwrap_or(path))?;
+        }
         Ok(programs)
     }
 
@@ -61,6 +64,13 @@ impl Programs {
                     .with_hint("name it with --psql, or leave that arm out with --arms")
             })
     }
+}
+
+/// PyPI's `duckdb` is a launcher, whose Python the sandbox hides. The running program knows its binary.
+fn duckdb_binary(launcher: &Path) -> Option<PathBuf> {
+    let asked =
+        Command::new(launcher).args(["-c", ".shell readlink /proc/$PPID/exe"]).output().ok()?;
+    Some(PathBuf::from(String::from_utf8(asked.stdout).ok()?.trim())).filter(|path| path.is_file())
 }
 
 /// The build beside this binary, whose skills are the ones compiled in.

@@ -1,7 +1,14 @@
 //! How much code an arm owns.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::Path;
+
+/// The modules and files that only SQL on tables needs.
+const SQL_NAMES: [&str; 18] = [
+    "catalog", "sql", "table", "slices", "scratch", "query", "repair", "caution", "reading",
+    "outcome", "receipt", "results", "profile", "schema", "orient", "find", "related", "report",
+];
 
 /// Whom a source file exists for.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -16,13 +23,14 @@ pub enum Area {
 }
 
 impl Area {
-    /// `None` for what no arm pays for: the harness, connecting, and setting the product up.
+    /// `None` for what no arm pays for: the harness and the demo.
     fn of(path: &Path) -> Option<Self> {
-        let path = path.with_extension("");
-        let has = |names: &[&str]| path.iter().any(|part| names.iter().any(|name| part == *name));
+        // The first part is `src` or `sql`.
+        let parts = Vec::from_iter(path.with_extension("").iter().skip(1).map(OsStr::to_owned));
+        let has = |names: &[&str]| parts.iter().any(|part| names.iter().any(|name| part == name));
         Some(if has(&["rag"]) {
             Self::Rag
-        } else if has(&["harness", "bench", "bin", "db", "local", "demo", "tests"]) {
+        } else if has(&["harness", "bench", "bin", "demo", "tests"]) {
             return None;
         } else if has(&["pgfs"]) {
             Self::PostgresFs
@@ -30,9 +38,7 @@ impl Area {
             Self::Mcp
         } else if has(&["corpus", "files", "folders", "migrations"]) {
             Self::Documents
-        } else if has(&["query", "repair", "slice", "slices", "schema", "orient", "find", "table"])
-            || has(&["outcome", "receipt", "report"])
-        {
+        } else if has(&SQL_NAMES) {
             Self::Sql
         } else {
             Self::Shared
@@ -82,6 +88,9 @@ mod tests {
             ("sql/repair/blockers.sql", Some(Sql)),
             ("src/cli/corpus/grep.rs", Some(Documents)),
             ("src/corpus/schema.rs", Some(Documents)),
+            ("src/profile/joins.rs", Some(Sql)),
+            ("src/db/wire/pipeline.rs", Some(Shared)),
+            ("sql/db/begin.sql", Some(Shared)),
             ("src/not_written_yet.rs", Some(Shared)),
             ("src/harness/rag/chunk.rs", Some(Rag)),
             ("src/harness/report/table.rs", None),

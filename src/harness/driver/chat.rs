@@ -22,9 +22,13 @@ const FIRST_WAIT: Duration = Duration::from_millis(500);
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(600);
 const REFUSAL: &str = "refusal: the model declined to answer";
-/// How OpenAI, Anthropic and llama.cpp say that a conversation has outgrown the model.
-const TOO_LONG: [&str; 3] =
-    ["context_length_exceeded", "prompt is too long", "exceed_context_size"];
+/// How OpenAI, Anthropic, llama.cpp and vLLM say that a conversation has outgrown the model.
+const TOO_LONG: [&str; 4] = [
+    "context_length_exceeded",
+    "prompt is too long",
+    "exceed_context_size",
+    "maximum context length",
+];
 
 struct Provider {
     name: &'static str,

@@ -40,6 +40,8 @@ pub enum Response {
         arm: String,
         prompt: String,
         question: String,
+        /// The part of the prompt that is not the arm's manual.
+        task: String,
     },
     Done,
     Ran {

@@ -98,8 +98,8 @@ async fn attend(
         Err(abort) => (Err(abort), Some(first)),
         Ok(()) => {
             let (prompt, question) = (attempt.kit().as_text(), attempt.question());
-            let arm = attempt.slot.arm.name.to_owned();
-            first.tell(Response::Started { trial: id.clone(), arm, prompt, question }).await;
+            let (arm, task) = (attempt.slot.arm.name.to_owned(), attempt.kit().task.clone());
+            first.tell(Response::Started { trial: id.clone(), arm, prompt, task, question }).await;
             converse(&mut attempt, &mut calls).await
         }
     };

@@ -124,7 +124,7 @@ fn failures(summary: &Summary) -> Table {
 
 fn sizes(summary: &Summary) -> Table {
     let note = "Lines of Rust and SQL in this project that the arm relies on, with its command line \
-        and its wording, and without comments, tests, connection code or libraries. \
+        and its wording, and without comments, tests or libraries. \
         What the product's commands share is counted for each. The arms differ in scope, and size is no \
         measure of maintenance.";
     let mut table =

@@ -15,7 +15,7 @@ fn two_agents_take_trials_at_once_and_their_work_replays() {
             .starts_with(include_str!("../../../skills/ctxd-skill/SKILL.md").trim_end())
     );
     let keys: Vec<_> = skill.as_object().unwrap().keys().collect();
-    assert_eq!(keys, ["status", "trial", "arm", "prompt", "question"]);
+    assert_eq!(keys, ["status", "trial", "arm", "prompt", "question", "task"]);
     assert_eq!(lab.next("pgfs")["status"], "done");
 
     lab.send("exec", &pgfs, "cd /Docs; cat none").exits(1).says("none");

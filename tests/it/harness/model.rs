@@ -94,13 +94,14 @@ fn limits_and_refusals_fail_the_trial_and_a_refused_key_stops_the_run() {
         ]),
         openai(json!({ "role": "assistant", "content": null, "refusal": "No." }), "stop"),
         (400, json!({ "error": { "code": "context_length_exceeded" } })),
+        (400, json!({ "error": { "message": "This model's maximum context length is 4096" } })),
         openai(json!({ "role": "assistant", "content": "ANSWER: 2" }), "length"),
         call(),
         call(),
         openai_says("ANSWER: 3"),
         (401, json!({ "error": "bad key made-up" })),
     ]);
-    let limits = "--runs 7 --max-calls 2 --retries 1 --max-trial-tokens 200";
+    let limits = "--runs 8 --max-calls 2 --retries 1 --max-trial-tokens 200";
     let mut run = lab.command(&format!("{} {limits}", on_pgfs("openai:m", &endpoint)));
     let ran = run.env("OPENAI_API_KEY", "made-up").run().exits(3).says("check OPENAI_API_KEY");
     assert!(!ran.stderr.contains("made-up"));
@@ -108,6 +109,7 @@ fn limits_and_refusals_fail_the_trial_and_a_refused_key_stops_the_run() {
     let reasons = [
         "after 2 tool calls",
         "refusal",
+        "context is full",
         "context is full",
         "cut at 16384",
         "more than 200 tokens",

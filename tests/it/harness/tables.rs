@@ -1,12 +1,13 @@
 //! Suites on tables: gold queries, the three arms, the generated business and sql-eval.
 
 use std::collections::BTreeSet;
+use std::process::Stdio;
 
 use serde_json::{Value, json};
 
 use super::endpoint::{Endpoint, openai, openai_says};
-use super::{Lab, assert_failed};
-use crate::support::{Run, Workspace};
+use super::{Background, Lab, assert_failed};
+use crate::support::{Run, Workspace, eventually};
 
 const LOAD: &str = "CREATE TABLE pets (name text, kind text, kilos numeric);
     INSERT INTO pets VALUES ('Tom', 'cat', 4.25), ('Rex', 'dog', 30), ('Kit', 'cat', 3), ('Moby', 'whale', 9000);
@@ -157,6 +158,30 @@ fn one_agent_takes_several_questions_and_pays_for_them_once() {
 }
 
 #[test]
+fn with_no_manual_an_agent_still_learns_of_the_notes_and_has_the_hosts_tools() {
+    let lab = lab();
+    // As PyPI installs it: a launcher, which needs more than the sandbox shows.
+    lab.space.write("hidden/duckdb", "#!/bin/sh\necho quack\n");
+    let binary = lab.space.path("hidden/duckdb");
+    lab.space.write("bin/duckdb", format!("#!/bin/sh\necho {}\n", binary.display()));
+    lab.space.bash("chmod +x */duckdb").ok();
+    let path = format!("{}:{}", lab.space.path("bin").display(), std::env::var("PATH").unwrap());
+    let mut run = lab.command("--driver external --arms psql,psql-plain,skill --runs 2");
+    let _run = Background(run.env("PATH", path).stderr(Stdio::null()).spawn().unwrap());
+    eventually("the run waits", || lab.space.path("desk.sock").exists());
+
+    for arm in ["psql", "psql-plain", "skill"] {
+        let brief = lab.bench(&format!("trial next --no-prompt --arm {arm}")).run().ok().stdout;
+        assert!(brief.contains("`notes.md`") && !brief.contains("```"), "{brief}");
+        let started = lab.next(arm);
+        assert_eq!(started["prompt"].as_str().unwrap().contains("```"), arm != "psql-plain");
+        lab.send("exec", &started, "duckdb").ok().prints("quack\n");
+    }
+    let count = "psql -XAtc 'SELECT count(*) FROM pets'";
+    lab.send("exec", &lab.next("psql-plain"), count).ok().prints("3\n");
+}
+
+#[test]
 fn the_mcp_arm_has_the_servers_own_tools_and_no_shell() {
     let lab = lab();
     let call = |name: &str, arguments: Value| {
@@ -168,6 +193,10 @@ fn the_mcp_arm_has_the_servers_own_tools_and_no_shell() {
         call("bash", json!({ "command": "ls" })),
         call("attachment", json!({ "name": "list.txt", "offset": 1 })),
         call("schema", json!({})),
+        call(
+            "query",
+            json!({ "sql": "SELECT max(name) FROM k", "tables": [{ "name": "k(name)", "path": "list.txt" }] }),
+        ),
         openai_says(&format!("ANSWER: {}", lab.space.path("load.sql").display())),
     ]);
     let model = format!("--driver model --model openai:m --base-url {}", endpoint.url);
@@ -183,6 +212,7 @@ fn the_mcp_arm_has_the_servers_own_tools_and_no_shell() {
     let trial = lab.trial("mcp");
     assert_eq!(json!([trial["failed_calls"], trial["steps"][1]["stdout"]]), json!([1, "Rex\n"]));
     assert!(trial["steps"][2]["stdout"].as_str().unwrap().contains("Kittens"));
+    assert!(trial["steps"][3]["stdout"].as_str().unwrap().contains("Tom"), "{trial:#}");
     assert_failed(&trial, "not a file that the server wrote");
 }
 

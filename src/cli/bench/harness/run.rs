@@ -46,7 +46,7 @@ pub struct Args {
     /// The folder for trials.jsonl and the reports
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// The approaches to compare [default: all that suit the suite, except rag]
+    /// The approaches to compare [default: all that suit the suite, except rag and psql-plain]
     #[arg(long, value_delimiter = ',', value_parser = arm_names().try_map(|name| Arm::named(&name).ok_or("unknown")))]
     arms: Vec<&'static Arm>,
     /// Only the questions with these ids

@@ -34,7 +34,7 @@ enum Action {
         /// Only a trial of this run, which holds each question once
         #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
         run: Option<u32>,
-        /// Leave out the prompt, which you have read in an earlier trial
+        /// Leave out the arm's manual, which you have read in an earlier trial
         #[arg(long, requires = "arm")]
         no_prompt: bool,
     },
@@ -67,10 +67,10 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     };
     let response = desk::call(args.socket.as_deref(), &call).await?;
     match &response {
-        Response::Started { trial, arm, prompt, question } => {
-            let prompt = if no_prompt { String::new() } else { format!("{prompt}\n\n") };
+        Response::Started { trial, arm, prompt, task, question } => {
+            let prompt = if no_prompt { task } else { prompt };
             let directions = directions(trial, arm, args.socket.as_deref());
-            let text = format!("{prompt}# Trial {trial} ({arm})\n\n{question}\n\n{directions}");
+            let text = format!("{prompt}\n\n# Trial {trial} ({arm})\n\n{question}\n\n{directions}");
             output.result(&response, text)?;
         }
         Response::Ran { stdout, stderr, exit_code } if !output.json => {
