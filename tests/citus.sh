@@ -91,6 +91,7 @@ has 'near words' 'near words: pooler' "$(ours files grep poolre 2>&1 || true)"
 same read 'the rollback' "$(ours files read "$(printf 'Late/cafe\xcc\x81.md')" 2> /dev/null)"
 same read-lines "$(sed -n 2,5p Early/files.md)" "$(ours files read-lines Early/files.md --start 2 --end 5 2> /dev/null | cut -d: -f2-)"
 for verb in ls tree outline 'glob *.md' 'stat Late' 'stat Late/café.md'; do
+  # shellcheck disable=SC2086 # A verb comes with its argument.
   has "$verb" Late "$(set -f; ours files $verb 2> /dev/null)"
 done
 ours files pull Early pulled &> /dev/null
