@@ -50,7 +50,7 @@ ours() {
 
 peer() {
   case $1 in
-    schema) printf '\\d %s\nSELECT * FROM %s TABLESAMPLE SYSTEM (5);\n' $(for t in "${tables[@]}"; do echo "$t $t"; done) | sql "$reader" ;;
+    schema) for t in "${tables[@]}"; do printf '\\d %s\nSELECT * FROM %s TABLESAMPLE SYSTEM (5);\n' "$t" "$t"; done | sql "$reader" ;;
     find) printf "SELECT count(*) FROM %s t WHERE t::text ILIKE '%%k3%%';\n" "${tables[@]}" | sql "$reader" ;;
     batch) sql "$reader" <<< "$batch" ;;
     snapshot) sql "$reader" <<< "BEGIN ISOLATION LEVEL REPEATABLE READ; $batch COMMIT;" ;;
@@ -83,7 +83,7 @@ migrations=(
 migrate() {
   local turn=0
   while sleep 3 && ((SECONDS < end)); do
-    sql "$db" -c "${migrations[turn++ % 3]}" > /dev/null 2> migration.error && echo done || echo "failed: $(head -1 migration.error)"
+    sql "$db" -c "${migrations[turn++ % 3]}" > /dev/null 2> migration.error && echo 'done' || echo "failed: $(head -1 migration.error)"
   done
 }
 
