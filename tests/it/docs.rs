@@ -37,11 +37,26 @@ fn console_examples_on_the_demo_print_what_they_show() {
 }
 
 #[test]
-fn relative_links_lead_to_files() {
-    let link = regex::Regex::new(r"\]\(([^):#]+)(#[^)]*)?\)").unwrap();
+fn relative_links_lead_to_files_and_headings() {
+    let link = regex::Regex::new(r"\]\(([^):#]*)(?:#([^)]*))?\)").unwrap();
     for (page, text) in pages() {
         for found in link.captures_iter(&text) {
-            assert!(page.with_file_name(&found[1]).exists(), "{} in {}", &found[1], page.display());
+            let target =
+                if found[1].is_empty() { page.clone() } else { page.with_file_name(&found[1]) };
+            let has_heading =
+                |wanted: regex::Match| anchors(&target).iter().any(|it| it == wanted.as_str());
+            let leads_there = target.exists() && found.get(2).is_none_or(has_heading);
+            assert!(leads_there, "{} in {}", &found[0], page.display());
         }
     }
+}
+
+/// As GitHub makes them from the headings.
+fn anchors(page: &Path) -> Vec<String> {
+    let anchor = |heading: &str| {
+        let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+        words.replace(|it: char| !(it.is_alphanumeric() || "-_".contains(it)), "")
+    };
+    let text = fs::read_to_string(page).unwrap();
+    text.lines().filter(|line| line.starts_with('#')).map(anchor).collect()
 }
