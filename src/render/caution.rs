@@ -135,7 +135,7 @@ impl Repetition {
             if self.rows == 1 { "" } else { "s" },
             self.table,
             thousands(self.times),
-            if self.is_partial { " in its first rows alone" } else { "" },
+            if self.is_partial { " in the first joined rows alone" } else { "" },
         );
         one_line(&text).into_owned()
     }

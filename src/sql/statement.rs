@@ -39,7 +39,7 @@ impl Statement {
     pub fn check(statement: &[Token<'_>]) -> Result<()> {
         let first = first_of_query(statement);
         if first.is("SET") {
-            return Err(not_read_only("SET is not a read-only query").with_hint(
+            return Err(not_read_only("this SET is not allowed").with_hint(
                 "a call may start with a SET of search_path, the time zone, a planner setting or a lower timeout, \
                  with plain values and a query after it; any other setting belongs in the connection's options",
             ));

@@ -49,7 +49,7 @@ enum Action {
         /// A Markdown file of the team's rules for this database
         #[arg(long, value_name = "FILE")]
         notes: Option<std::path::PathBuf>,
-        /// Keep stored values out of the overview, hints and cautions
+        /// Keep stored values out of the profile, find, hints and cautions
         #[arg(long)]
         no_values: bool,
         /// Replace a backend of the same name
