@@ -6,11 +6,11 @@ use clap::ValueEnum;
 use clap::builder::PossibleValue;
 
 use super::Context;
-use super::query::Limits;
+use super::sql_flags::Limits;
 use crate::call::Query;
 use crate::mcp::{Offer, ToolGroup};
 
-/// Serve query, schema, find and the files verbs to an MCP client on standard input and output
+/// Serve query, schema, find, related and the files verbs to an MCP client on standard input and output
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   claude mcp add postgres -- ctxd-skill mcp -d shop --files ~/Downloads

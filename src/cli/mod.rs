@@ -17,6 +17,7 @@ mod report;
 pub(crate) mod signals;
 mod skill;
 mod slices;
+mod sql_flags;
 mod time_limit;
 mod trace;
 

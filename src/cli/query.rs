@@ -13,14 +13,14 @@ use serde_json::json;
 
 use super::exit::Reported;
 use super::output::Output;
-use super::time_limit::TimeLimit;
+use super::sql_flags::{Limits, variable};
 use super::{Context, progress, report, trace};
 use crate::call::{Answered, Query, Report, Results, slices};
 use crate::catalog::notes;
 use crate::control::Call;
 use crate::db::Database;
 use crate::error::{Error, IoContext, Result};
-use crate::query::{Checking, Outcome};
+use crate::query::Outcome;
 use crate::render::{Screen, Voice};
 use crate::sql::read_sql;
 use crate::table::input::{InputSource, With};
@@ -98,39 +98,6 @@ pub struct Args {
     limits: Limits,
 }
 
-#[derive(clap::Args)]
-pub struct Limits {
-    #[command(flatten)]
-    pub time: TimeLimit,
-    /// Refuse a larger result; 0 lifts the limit [default: 10GB]
-    #[arg(long, value_name = "SIZE")]
-    max_bytes: Option<ByteSize>,
-    /// Read a plain scan of one table over N connections, under one snapshot
-    #[arg(short, long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=32))]
-    jobs: u8,
-    /// Do not check results for what makes them wrong
-    #[arg(long)]
-    no_checks: bool,
-    /// With `all`, run every check however long it takes
-    #[arg(long, value_name = "WHICH", value_parser = ["all"], conflicts_with = "no_checks")]
-    checks: Option<String>,
-    /// Keep stored values out of hints and cautions
-    #[arg(long)]
-    no_values: bool,
-}
-
-impl Limits {
-    pub fn apply(&self, mut query: Query) -> Query {
-        query.output.max_bytes = self.max_bytes.map_or(query.output.max_bytes, |size| size.0);
-        let checks = match self.checks {
-            _ if self.no_checks => Checking::Off,
-            Some(_) => Checking::All,
-            None => Checking::InTime,
-        };
-        Query { jobs: self.jobs.into(), checks, values: !self.no_values, ..query }
-    }
-}
-
 /// No real argument holds it.
 const SHIELD: &str = "\0";
 
@@ -156,11 +123,6 @@ pub fn shield_comments(
 
 fn unshielded(text: &str) -> Result<String, Infallible> {
     Ok(text.trim_start_matches(SHIELD).to_owned())
-}
-
-pub fn variable(text: &str) -> Result<(String, String), &'static str> {
-    let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE")?;
-    Ok((name.to_owned(), value.to_owned()))
 }
 
 impl ValueEnum for Format {

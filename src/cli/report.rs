@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::exit::Status;
 use super::output::Output;
-use super::query::{Limits, variable};
+use super::sql_flags::{Limits, variable};
 use super::{Context, progress};
 use crate::call::{Purpose, Query, Report};
 use crate::catalog::notes;

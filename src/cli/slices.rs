@@ -8,7 +8,8 @@ use clap::Subcommand;
 use serde_json::json;
 
 use super::Context;
-use super::query::{self, Limits};
+use super::query;
+use super::sql_flags::Limits;
 use super::time_limit::duration;
 use crate::call::slices;
 use crate::catalog::notes;

@@ -4,14 +4,16 @@ use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
-use super::arm::{PreparedArm, Reply, Shell, Stream};
+use super::arm::PreparedArm;
 use super::bench::Bench;
 use super::document::FORMAT;
 use super::grade::{Grade, Verdict};
 use super::proxy::{Proxy, Traffic};
+use super::request::Limits;
 use super::schedule::Slot;
+use super::shell::{Reply, Shell, Stream};
 use super::task::Task;
-use super::trial::{Step, Together, Trial, Usage, milliseconds};
+use super::trial::{Abort, Step, Together, Trial, Usage, milliseconds};
 use crate::error::{Error, ErrorCode, Result};
 use crate::text::{count, shorten};
 
@@ -20,18 +22,6 @@ const MAX_COMMAND_BYTES: usize = 64 << 10;
 const SAMPLE_BYTES: usize = 1000;
 /// As `timeout` exits.
 const TIMED_OUT: u8 = 124;
-
-#[derive(Clone, Copy, Debug)]
-pub struct Limits {
-    pub max_calls: u32,
-    /// Of each stream of each call.
-    pub max_output_bytes: usize,
-    pub call_timeout: Duration,
-    pub trial_timeout: Duration,
-}
-
-/// Why a trial ended without an answer.
-pub type Abort = String;
 
 pub struct Attempt<'a> {
     pub slot: Slot<'a>,

@@ -4,20 +4,18 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::arm::{ARMS, Arm, PreparedArm, Programs, Sandbox, Site, Tool, find_ctxd_skill};
-use super::attempt::{Abort, Attempt, Limits};
+use super::chat::Chat;
 use super::digest;
-use super::driver::chat::Chat;
-use super::driver::{Driver, judge};
+use super::driver::Driver;
 use super::generate::Recipe;
-use super::grade::{self, Grade, Verdict};
 use super::rag::Index;
-use super::run::{Request, Selection};
+use super::request::{Limits, Request, Selection};
 use super::scratch::Scratch;
 use super::server::Server;
 use super::snapshot::{Corpus, Snapshot};
 use super::suite::{Question, Subject, Suite, Tables};
 use super::task::Task;
-use super::trial::{Conditions, Trial, Upkeep};
+use super::trial::{Conditions, Upkeep};
 use super::upkeep::{self, Upkeeps};
 use crate::error::{Error, IoContext, Result};
 
@@ -26,11 +24,11 @@ pub struct Bench {
     pub limits: Limits,
     pub conditions: Conditions,
     pub stage: Stage,
+    pub judge: Option<Chat>,
     suite: Suite,
     programs: Programs,
     sandbox: Option<Sandbox>,
     index: Option<(Index, Upkeeps)>,
-    judge: Option<Chat>,
     kits: BTreeMap<&'static str, PreparedArm>,
     // Last, so that the database outlives its connections.
     pub scratch: Scratch,
@@ -176,47 +174,6 @@ impl Bench {
             },
             index: self.index.as_ref().map(|(index, _)| index),
         }
-    }
-
-    /// Grades the reply. A question without an answer has failed.
-    pub async fn finish(
-        &self,
-        mut attempt: Attempt<'_>,
-        reply: &Result<String, Abort>,
-    ) -> Result<Vec<Trial>> {
-        attempt.outage.take().map_or(Ok(()), Err)?;
-        let tasks = attempt.slot.tasks.clone();
-        let answers = match reply {
-            Err(_) => vec![None; tasks.len()],
-            Ok(reply) if tasks.len() == 1 => vec![Some(reply.as_str())],
-            Ok(reply) => grade::numbered(reply, tasks.len()),
-        };
-        let mut graded = Vec::new();
-        for (task, answer) in tasks.into_iter().zip(answers) {
-            let verdict = match (reply, answer) {
-                (Err(abort), _) => Err(abort.clone()),
-                // A guess or a memory says nothing of the arm, and would win on time.
-                _ if !attempt.called_the_tool() => Err("answered without a tool call".into()),
-                (_, None) => Err("not answered".into()),
-                (_, Some(answer)) => self.grade(&mut attempt, task, answer).await?,
-            };
-            graded.push((answer.map(str::to_owned), verdict));
-        }
-        Ok(attempt.into_trials(graded))
-    }
-
-    async fn grade(&self, attempt: &mut Attempt<'_>, task: &Task, answer: &str) -> Result<Verdict> {
-        let Question { text, rubric, grade, .. } = &task.question;
-        Ok(match (rubric, &self.judge) {
-            (Some(rubric), Some(chat)) => {
-                judge::decide(chat, text, rubric, &task.expected[0], answer).await?
-            }
-            _ if *grade == Grade::File => {
-                let path = grade::conclusion(answer).trim_matches(['`', '"', '\'']);
-                attempt.fetch(path, grade.max_bytes()).await.and_then(|file| task.check(&file))
-            }
-            _ => task.check(answer),
-        })
     }
 }
 

@@ -7,34 +7,40 @@
 pub mod arm;
 mod attempt;
 mod bench;
-pub mod business;
+mod business;
+pub mod chat;
 mod document;
 pub mod driver;
 pub mod generate;
 mod grade;
 mod journal;
+mod judge;
 pub mod plan;
 mod proxy;
 mod rag;
 pub mod report;
+pub mod request;
 pub mod run;
 mod schedule;
 mod scratch;
 mod server;
+mod shell;
 mod snapshot;
 pub mod sql_eval;
 mod suite;
+mod suite_loader;
 mod task;
+mod toolbox;
 mod trial;
 mod tunnel;
 mod upkeep;
+mod verdicts;
 
 use std::fs;
 use std::path::Path;
 
-pub use attempt::Limits;
 pub use rag::EmbeddingModel;
-pub use suite::Variation;
+pub use suite::{Business, Variation};
 pub use trial::Step;
 
 use crate::error::{Error, ErrorCode, IoContext, Result};

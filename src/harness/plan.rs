@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::arm::Arm;
 use super::document;
 use super::grade::{Grade, conclusion};
+use super::request::{Request, Selection};
+use super::suite::Suite;
 use super::trial::Trial;
 use super::{digest, failure, journal};
 use crate::error::{Error, ErrorCode, Result};
@@ -70,6 +72,26 @@ impl FromIterator<(String, String, Plan)> for Plans {
 }
 
 impl Plans {
+    /// Fails unless every trial has a plan.
+    pub(super) fn load(request: &Request, suite: &Suite, selection: &Selection) -> Result<Self> {
+        let path = &request.plans();
+        let plans = match (&request.plans, &suite.plans) {
+            (None, Some(generated)) => Self::parse(generated, path)?,
+            _ => Self::parse(&document::read(path)?, path)?,
+        };
+        for question in &selection.questions {
+            if let Some(arm) =
+                selection.arms.iter().find(|arm| plans.get(&question.id, arm).is_none())
+            {
+                let message =
+                    format!("{} has no {} plan for {}", path.display(), arm.name, question.id);
+                return Err(Error::usage(message)
+                    .with_hint("add one, or narrow the run with --arms or --questions"));
+            }
+        }
+        Ok(plans)
+    }
+
     pub(super) fn parse(text: &str, path: &Path) -> Result<Self> {
         let plans: Self = document::parse(text, path)?;
         for (question, by_arm) in &plans.plans {

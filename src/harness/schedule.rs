@@ -5,7 +5,7 @@ use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
 use super::arm::Arm;
-use super::run::Request;
+use super::request::Request;
 use super::task::Task;
 
 /// An investigation to be taken: one agent, one shell and one clock, and a trial for each task.

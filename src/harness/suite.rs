@@ -5,12 +5,11 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::business::{self, Business};
 use super::document::{self, FORMAT};
 use super::generate::Recipe;
 use super::grade::Grade;
 use super::{digest, failure};
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 const MAX_QUESTIONS: usize = 1000;
 const MAX_GOLD_QUERIES: usize = 256;
@@ -31,10 +30,25 @@ pub struct SuiteFile {
     #[serde(skip_serializing)]
     generate: Option<Recipe>,
     #[serde(skip_serializing)]
-    business: Option<Business>,
+    pub business: Option<Business>,
     tables: Option<Sources>,
     #[serde(default, rename = "question")]
     questions: Vec<Question>,
+}
+
+/// The recipe of a generated suite on tables.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Business {
+    pub accounts: u32,
+    pub seed: u64,
+}
+
+/// Overrides for a suite that is a `business` recipe.
+#[derive(Clone, Copy)]
+pub struct Variation {
+    pub accounts: Option<u32>,
+    pub seed: Option<u64>,
 }
 
 /// Paths from the suite's own folder.
@@ -127,38 +141,6 @@ fn one_or_several<'de, D: Deserializer<'de>>(source: D) -> Result<Vec<String>, D
     })
 }
 
-/// Overrides for a suite that is a `business` recipe.
-#[derive(Clone, Copy)]
-pub struct Variation {
-    pub accounts: Option<u32>,
-    pub seed: Option<u64>,
-}
-
-impl Suite {
-    pub fn load(path: &Path, variation: Variation) -> Result<Self> {
-        let text = document::read(path)?;
-        let file = SuiteFile::parse(&text, path)?;
-        let Some(recipe) = file.business else {
-            if variation.accounts.is_some() || variation.seed.is_some() {
-                return Err(Error::usage(format!("{} has no `business` recipe", path.display()))
-                    .with_hint("leave out --accounts and --business-seed"));
-            }
-            let beside =
-                |name: &Path, mib| document::bytes(&path.with_file_name("").join(name), mib);
-            return file.resolve(&text, path, beside);
-        };
-        let files = Business {
-            accounts: variation.accounts.unwrap_or(recipe.accounts),
-            seed: variation.seed.unwrap_or(recipe.seed),
-        }
-        .render()?;
-        let text = &files[business::SUITE];
-        let generated = |name: &Path, _| Ok(files[&*name.to_string_lossy()].clone().into_bytes());
-        let suite = SuiteFile::parse(text, path)?.resolve(text, path, generated)?;
-        Ok(Self { plans: Some(files[business::PLANS].clone()), ..suite })
-    }
-}
-
 impl SuiteFile {
     pub fn on_tables(name: &str, sources: Sources, questions: Vec<Question>) -> Result<String> {
         let file = Self {
@@ -174,7 +156,7 @@ impl SuiteFile {
             .map_err(|cause| failure(format!("cannot write the suite: {cause}")))
     }
 
-    fn parse(text: &str, path: &Path) -> Result<Self> {
+    pub fn parse(text: &str, path: &Path) -> Result<Self> {
         let file: Self = document::parse(text, path)?;
         file.check().map_err(|reason| document::invalid(path, &reason))?;
         Ok(file)
@@ -211,7 +193,7 @@ impl SuiteFile {
     }
 
     /// `read` gives a file that the suite names, of at most so many MiB.
-    fn resolve(
+    pub fn resolve(
         self,
         text: &str,
         path: &Path,

@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 use super::grade::Grade;
 use super::suite::Tier;
 
+/// Why a trial ended without an answer.
+pub type Abort = String;
+
 /// What must be equal for trials to be pooled, by name.
 pub type Conditions = BTreeMap<String, String>;
 

@@ -5,12 +5,13 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag};
+use pulldown_cmark::{CodeBlockKind, Event, Tag};
 
 use super::chart::ChartKind;
 use super::front_matter::FrontMatter;
+use super::markdown::{Element, elements, end_of_line, line_of, malformed};
 use super::stored::{END, Fresh, START, Stored};
-use crate::error::{Error, ErrorCode, Result};
+use crate::error::{Error, Result};
 use crate::sql::Outline;
 use crate::sql::lexer::tokens;
 
@@ -32,12 +33,6 @@ pub struct Block {
     end: usize,
     /// One for each statement that it had when it was last run.
     pub results: Vec<Stored>,
-}
-
-/// A paragraph, a table or the like that lies in no other, with its events.
-pub(super) struct Element<'a> {
-    pub span: Range<usize>,
-    pub events: Vec<Event<'a>>,
 }
 
 impl Document {
@@ -186,40 +181,4 @@ fn sql_info<'a>(event: &'a Event<'_>) -> Option<&'a str> {
     let Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) = event else { return None };
     let (language, rest) = info.split_once(char::is_whitespace).unwrap_or((info, ""));
     language.eq_ignore_ascii_case("sql").then_some(rest)
-}
-
-/// From the byte `start` on.
-pub(super) fn elements(text: &str, start: usize) -> Vec<Element<'_>> {
-    let options =
-        Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
-    let (mut elements, mut depth) = (Vec::<Element<'_>>::new(), 0);
-    for (event, span) in Parser::new_ext(&text[start..], options).into_offset_iter() {
-        if depth == 0 {
-            elements
-                .push(Element { span: start + span.start..start + span.end, events: Vec::new() });
-        }
-        match &event {
-            Event::Start(_) => depth += 1,
-            Event::End(_) => depth -= 1,
-            _ => {}
-        }
-        if let Some(element) = elements.last_mut() {
-            element.events.push(event);
-        }
-    }
-    elements
-}
-
-/// Where the last line of `element` ends, after any spaces and before the line break.
-pub(super) fn end_of_line(text: &str, element: &Element<'_>) -> usize {
-    let end = text[..element.span.end].trim_end().len();
-    text[end..].find(['\r', '\n']).map_or(text.len(), |rest| end + rest)
-}
-
-pub(super) fn line_of(text: &str, offset: usize) -> usize {
-    memchr::memchr_iter(b'\n', &text.as_bytes()[..offset]).count() + 1
-}
-
-pub(super) fn malformed(text: &str, offset: usize, fault: &str) -> Error {
-    Error::new(ErrorCode::BadData, format!("line {} {fault}", line_of(text, offset)))
 }

@@ -5,7 +5,8 @@ use pulldown_cmark::{Event, LinkType, Tag, TagEnd};
 use twox_hash::XxHash3_64;
 
 use super::chart::COLOURS;
-use super::document::{Document, elements};
+use super::document::Document;
+use super::markdown::elements;
 use super::stored::Fresh;
 use crate::error::Result;
 

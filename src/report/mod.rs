@@ -8,6 +8,7 @@ mod draft;
 mod file;
 mod front_matter;
 pub mod html;
+mod markdown;
 mod stored;
 
 pub use check::{Difference, differences};

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use pulldown_cmark::{Event, Tag, TagEnd};
 use serde::{Deserialize, Serialize};
 
-use super::document::{Element, end_of_line, line_of, malformed};
+use super::markdown::{Element, end_of_line, line_of, malformed};
 use crate::error::{Error, ErrorCode, Result};
 use crate::query::{Extent, Outcome};
 use crate::table::Column;

@@ -8,9 +8,10 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, Command};
 
-use super::{Reply, Shell, Site, Stream};
+use super::Site;
 use crate::error::{IoContext, Result};
 use crate::harness::failure;
+use crate::harness::shell::{Reply, Shell, Stream};
 
 /// After the marker, the exit code has this many digits.
 const CODE_DIGITS: usize = 3;

@@ -9,9 +9,10 @@ use serde_json::{Map, Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::process::{Child, ChildStdin, ChildStdout};
 
-use super::toolbox::{self, ToolSpec};
-use super::{Reply, Shell, Site};
+use super::Site;
 use crate::error::{IoContext, Result};
+use crate::harness::shell::{Reply, Shell};
+use crate::harness::toolbox::{self, ToolSpec};
 use crate::harness::{document, failure};
 
 const ATTACHMENT: &str = "attachment";

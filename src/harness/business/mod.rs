@@ -8,10 +8,10 @@ use std::fs;
 use std::path::Path;
 
 use minijinja::{Environment, UndefinedBehavior, Value, context};
-use serde::Deserialize;
 use twox_hash::XxHash3_64;
 
 use self::draft::Drafts;
+use super::suite::Business;
 use super::{create_empty_folder, failure};
 use crate::error::{Error, ErrorCode, IoContext, Result};
 
@@ -33,13 +33,6 @@ const FILES: [(&str, &str); 4] = [
     ("fair-leads.csv", include_str!("files/fair-leads.csv")),
     ("supplier-costs.csv", include_str!("files/supplier-costs.csv")),
 ];
-
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Business {
-    pub accounts: u32,
-    pub seed: u64,
-}
 
 impl Business {
     /// The suite's files, by name.

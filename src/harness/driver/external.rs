@@ -8,10 +8,11 @@ use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 use super::desk::{Call, Caller, Desk, Response};
 use crate::error::Result;
-use crate::harness::attempt::{Abort, Attempt};
+use crate::harness::attempt::Attempt;
 use crate::harness::bench::Bench;
 use crate::harness::schedule::Slot;
-use crate::harness::trial::Trial;
+use crate::harness::trial::{Abort, Trial};
+use crate::harness::verdicts;
 
 struct Ended {
     id: String,
@@ -103,7 +104,12 @@ async fn attend(
             converse(&mut attempt, &mut calls).await
         }
     };
-    Ok(Ended { id, trials: bench.finish(attempt, &answer).await?, abort: answer.err(), caller })
+    Ok(Ended {
+        id,
+        trials: verdicts::finish(bench, attempt, &answer).await?,
+        abort: answer.err(),
+        caller,
+    })
 }
 
 async fn converse(

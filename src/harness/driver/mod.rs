@@ -1,29 +1,19 @@
 //! Who takes the trials: stored plans, a model, or an agent outside this process.
 
-pub mod chat;
 pub mod desk;
 pub(super) mod external;
-pub(super) mod judge;
 pub(super) mod model;
 pub(super) mod replay;
 
-use std::path::PathBuf;
-
-use self::chat::{Chat, Endpoint};
 use self::desk::Desk;
+use super::chat::Chat;
 use super::plan::Plans;
-use super::run::{Request, Selection};
+use super::request::{Choice, Request, Selection};
 use super::suite::Suite;
 use super::trial::Conditions;
 use crate::error::Result;
 
 pub(super) const REPLAY: &str = "replay";
-
-pub enum Choice {
-    Replay,
-    Model(Endpoint),
-    External { socket: Option<PathBuf>, agent: Option<String> },
-}
 
 pub(super) enum Driver {
     Replay(Plans),
@@ -34,7 +24,7 @@ pub(super) enum Driver {
 impl Driver {
     pub fn prepare(request: &Request, suite: &Suite, selection: &Selection) -> Result<Self> {
         Ok(match &request.driver {
-            Choice::Replay => Self::Replay(replay::load(request, suite, selection)?),
+            Choice::Replay => Self::Replay(Plans::load(request, suite, selection)?),
             Choice::Model(endpoint) => Self::Model(Chat::new(endpoint, request.budget)?),
             Choice::External { socket, agent } => {
                 Self::External(Desk::open(socket.as_deref(), agent.clone())?)

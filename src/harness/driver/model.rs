@@ -3,11 +3,11 @@
 use genai::chat::{ChatMessage, ChatRequest, Tool, ToolCall, ToolResponse};
 use serde_json::json;
 
-use super::chat::{Chat, Turn};
 use crate::error::{Error, ErrorCode, Result};
-use crate::harness::arm::toolbox::ToolSpec;
-use crate::harness::attempt::{Abort, Attempt};
-use crate::harness::trial::Step;
+use crate::harness::attempt::Attempt;
+use crate::harness::chat::{Chat, Turn};
+use crate::harness::toolbox::ToolSpec;
+use crate::harness::trial::{Abort, Step};
 
 const GARBLED: &str = "The arguments of your tool call were not valid JSON. Make the call again.";
 

@@ -9,7 +9,7 @@ use rten::{Model, ModelOptions, Value};
 use rten_text::tokenizer::{EncodeOptions, Tokenizer};
 
 use crate::error::{Error, ErrorCode, IoContext, Result};
-use crate::harness::driver::chat::{Budget, Chat, Endpoint, web_client};
+use crate::harness::chat::{Budget, Chat, Endpoint, web_client};
 use crate::harness::{digest, failure};
 use crate::home::variable;
 

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use crate::cli::Context;
-use crate::harness::business::Business;
+use crate::harness::Business;
 use crate::harness::generate::Recipe;
 use crate::harness::plan::Plans;
 use crate::harness::report::Report;

@@ -11,11 +11,11 @@ use crate::cli::output::Output;
 use crate::cli::{Context, progress, signals};
 use crate::error::{Error, ErrorCode, Result};
 use crate::harness::arm::{ARMS, Arm};
-use crate::harness::driver::Choice;
-use crate::harness::driver::chat::{Budget, Endpoint};
+use crate::harness::chat::{Budget, Endpoint};
 use crate::harness::report::Report;
-use crate::harness::run::{Request, Run};
-use crate::harness::{EmbeddingModel, Limits, Variation};
+use crate::harness::request::{Choice, Limits, Request};
+use crate::harness::run::Run;
+use crate::harness::{EmbeddingModel, Variation};
 use crate::text::{count, one_line};
 
 /// Put a suite's questions to each arm, then report. The same command resumes a stopped run

@@ -11,10 +11,9 @@ use genai::{Client, ModelIden, ServiceTarget};
 use reqwest::StatusCode;
 use serde_json::Value;
 
+use super::failure;
+use super::trial::{Abort, Usage};
 use crate::error::{Error, ErrorCode, Result};
-use crate::harness::attempt::Abort;
-use crate::harness::failure;
-use crate::harness::trial::Usage;
 use crate::home::variable;
 use crate::text::shorten;
 
@@ -101,7 +100,7 @@ impl fmt::Display for Budget {
 }
 
 /// What came of a request that the server took.
-pub(in crate::harness) enum Turn {
+pub(super) enum Turn {
     Said(Box<ChatResponse>),
     /// The arguments of a tool call were not JSON.
     Garbled,
@@ -109,7 +108,7 @@ pub(in crate::harness) enum Turn {
     Failed(Abort),
 }
 
-pub(in crate::harness) struct Chat {
+pub(super) struct Chat {
     pub budget: Budget,
     client: Client,
     target: ServiceTarget,
@@ -268,7 +267,7 @@ impl Chat {
     }
 }
 
-pub(in crate::harness) fn web_client() -> Result<reqwest::Client> {
+pub(super) fn web_client() -> Result<reqwest::Client> {
     // It fails only if a provider is installed already.
     #[allow(deprecated, reason = "the provider that database connections use")]
     let _ = rustls::crypto::ring::default_provider().install_default();

@@ -4,10 +4,10 @@ use genai::chat::ChatRequest;
 use serde_json::json;
 
 use super::chat::{Chat, Turn};
+use super::failure;
+use super::grade::{Verdict, conclusion};
+use super::trial::Usage;
 use crate::error::Result;
-use crate::harness::failure;
-use crate::harness::grade::{Verdict, conclusion};
-use crate::harness::trial::Usage;
 use crate::text::shorten;
 
 const BRIEF: &str = "You grade one answer. The user's message is a JSON object with the question, \
