@@ -1,10 +1,11 @@
 //! Values for a statement. They never enter its text: a name becomes a numbered parameter.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::lexer::{Token, TokenKind, tokens};
+use super::typed_uses::{Place, typed_uses};
 use crate::error::{Error, ErrorCode, Result};
 use crate::hint::Hint;
 use crate::text::{count, one_line, shorten};
@@ -94,16 +95,17 @@ impl<'a> Bindings<'a> {
         if !renumber {
             spliced.parameters.clone_from(&self.numbered);
         }
+        let statements = tokens.split(|token| token.is(";"));
+        let named = HashMap::<_, _>::from_iter(statements.flat_map(|it| self.named_in(source, it)));
         let mut copied = span.start;
         for (at, token) in tokens.iter().enumerate() {
-            let (value, end) = match self.named_at(tokens, at) {
+            let (value, end) = match named.get(&token.start) {
                 Some(value) => (value, tokens[at + 1].end()),
                 None if renumber && let Some(number @ 1..) = number(token) => {
                     (&self.numbered[number - 1], token.end())
                 }
                 None => continue,
             };
-            // Each use of a value is the same parameter, or GROUP BY could not repeat an expression.
             let known = spliced.parameters.iter().position(|known| Arc::ptr_eq(known, value));
             if known.is_none() {
                 spliced.parameters.push(value.clone());
@@ -126,6 +128,35 @@ impl<'a> Bindings<'a> {
             wanted if wanted < self.numbered.len() => Err(self.mismatch(wanted)),
             _ => Ok(()),
         }
+    }
+
+    /// Where each name in `statement` starts, with its value. Uses that share a parameter share an `Arc`:
+    /// one that has a type of its own is set apart, and any other goes with the first.
+    fn named_in(&self, source: &str, statement: &[Token<'_>]) -> Vec<(usize, Arc<str>)> {
+        let named = (0..statement.len()).filter_map(|at| Some((at, self.named_at(statement, at)?)));
+        let uses = Vec::from_iter(named);
+        let placeholder = |nth: usize| format!("${}", self.numbered.len() + 1 + nth);
+        let mut places = HashMap::new();
+        if let ([_, _, ..], [first, .., last]) = (&uses[..], statement) {
+            let (mut draft, mut copied) = (String::new(), first.start);
+            for (nth, &(at, _)) in uses.iter().enumerate() {
+                draft += &format!("{} {} ", &source[copied..statement[at].start], placeholder(nth));
+                copied = statement[at + 1].end();
+            }
+            places = typed_uses(&(draft + &source[copied..last.end()]));
+        }
+        let mut parameters: Vec<(&Arc<str>, Option<&Place>, Arc<str>)> = Vec::new();
+        let mut values = Vec::new();
+        for (nth, &(at, value)) in uses.iter().enumerate() {
+            let place = places.get(&placeholder(nth));
+            let mut earlier = parameters.iter().filter(|(given, ..)| Arc::ptr_eq(given, value));
+            let parameter = match earlier.find(|(_, own, _)| place.is_none() || *own == place) {
+                Some((.., shared)) => shared.clone(),
+                None => parameters.push_mut((value, place, Arc::from(&**value))).2.clone(),
+            };
+            values.push((statement[at].start, parameter));
+        }
+        values
     }
 
     fn named_at(&self, tokens: &[Token<'_>], at: usize) -> Option<&Arc<str>> {

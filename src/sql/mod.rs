@@ -17,6 +17,7 @@ mod side_effects;
 mod source;
 mod statement;
 pub mod syntax;
+mod typed_uses;
 
 pub use binding::{Bindings, variable_names};
 pub use definitions::Definitions;

@@ -47,6 +47,31 @@ fn the_report_keeps_the_order_and_a_failure_stops_nothing() {
 }
 
 #[test]
+fn a_name_takes_the_type_of_each_cast_and_column_that_it_meets() {
+    let space = Workspace::new();
+    space.sql().execute(
+        "CREATE TABLE sale AS SELECT at, at::date AS day
+         FROM generate_series(timestamp '2026-01-10', '2026-01-11 23:00', '1 hour') at;
+         CREATE TABLE daily AS SELECT DISTINCT day AS at FROM sale",
+    );
+    for (sql, rows) in [
+        ("SELECT :t::date, count(*) FROM sale WHERE at >= :'t'", "2026-01-10\t36\n"),
+        ("SELECT count(*) FROM sale WHERE day = :t AND at BETWEEN :t AND '2027-01-01'", "12\n"),
+        (
+            "SELECT count(*) FROM daily WHERE at >= :t UNION ALL SELECT count(*) FROM sale WHERE at >= :t",
+            "2\n36\n",
+        ),
+        ("SELECT count(*) FROM sale WHERE at >= :t AND at < :t + interval '3 hours'", "3\n"),
+        (
+            "SELECT :t::date, at >= :t, count(*) FROM sale GROUP BY AT >= :t ORDER BY at >= :t",
+            "2026-01-10\tf\t12\n2026-01-10\tt\t36\n",
+        ),
+    ] {
+        query(&space, sql, &["-v", "t=2026-01-10 12:00"]).ok().prints(rows);
+    }
+}
+
+#[test]
 fn names_bind_as_values_and_only_the_given_ones() {
     let space = with_table();
     let sql =
