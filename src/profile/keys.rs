@@ -121,6 +121,14 @@ impl<'a> Keyed<'a> {
         values.repeats.filter(|_| values.filled() >= MIN_ROWS).filter(are_few)
     }
 
+    /// Whether more of its rows repeat a value than a flawed key's would.
+    pub fn recurs(&self, at: usize) -> bool {
+        let repeats_often = |values: &ColumnSample| {
+            values.repeats.is_some_and(|rows| rows * ROWS_A_REPEAT_OF_OWN_ID > values.filled())
+        };
+        self.values(at).is_some_and(repeats_often)
+    }
+
     fn inferred_grain(&self, sample: &Sample, time: &Call) -> Option<Vec<usize>> {
         let is_filled =
             |&at: &usize| self.can_identify(at) && sample.columns[at].summary.nulls == 0;

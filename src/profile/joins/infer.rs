@@ -127,7 +127,8 @@ impl Reference<'_> {
             && (own.storage.columns_hash == other.storage.columns_hash
                 || own.storage.parents.contains(&other.oid));
         // A table's key is another's too where it holds more columns for some of that one's rows.
-        let is_key = table.grain == [at] || table.is_own_id(at) && table.grain.is_empty();
+        let is_flawed_key = table.is_own_id(at) && table.grain.is_empty() && !table.recurs(at);
+        let is_key = table.grain == [at] || is_flawed_key;
         let rows = |table: &Keyed<'_>| table.sample.map(|sample| sample.rows);
         let may_extend = match agreement {
             Agreement::None => rows(table) < rows(target.keyed),

@@ -204,3 +204,14 @@ fn a_constraint_that_was_never_validated_is_checked_against_the_rows() {
     );
     assert_has(&schema(&space, &["sale", "--no-values"]), &["→buyer (unchecked)"]);
 }
+
+#[test]
+fn a_link_table_with_a_repeated_row_still_joins_both_its_sides() {
+    let found = joins(
+        "CREATE TABLE posts AS SELECT generate_series(1, 50) AS id;
+         CREATE TABLE tags AS SELECT generate_series(1, 10) AS id;
+         CREATE TABLE posts_tags AS SELECT posts.id AS post_id, tags.id AS tag_id FROM posts, tags;
+         INSERT INTO posts_tags VALUES (1, 1)",
+    );
+    assert_eq!(found, ["posts_tags.post_id>posts.id", "posts_tags.tag_id>tags.id"]);
+}
