@@ -12,8 +12,9 @@ use crate::catalog::words::words;
 pub const SECRET_NAME: &str = "pass(word|wd|phrase|wort)|secret([^a]|$)|credential|authorization\
     |(api|private|access|session|auth|signing|encryption).?key|card.?number|connection.?string\
     |(reset|recovery|backup|verification|security).?code|token(.?hash)?[^a-z]*$|[^a-z]pass$\
+    |(recovery|seed).?phrase|mnemonic|security.?answer|(otp|mfa|2.?fa).?(seed|key)\
     |kennwort|contrasena|mot.?de.?passe|wachtwoord|losenord\
-    |(^|[^a-z])(pw|pwd|pin|otp|psk|ssn|cvv|iban|salt|dsn|cookie|senha|haslo)([^a-z]|$)";
+    |(^|[^a-z])(pw|pwd|pin|[ht]?otp|psk|ssn|cvv|iban|salt|dsn|cookie|senha|haslo)([^a-z]|$)";
 /// Not every server's encoding has these letters.
 const SECRET_NAME_NOT_IN_SQL: &str = "^pass$|пароль|パスワード|密码|密碼|비밀번호";
 
@@ -143,6 +144,9 @@ mod tests {
             ("t", "ÉlèvePrénom", Personal),
             ("users_backup_2025", "name", Personal),
             ("t", "reset_token", Secret),
+            ("t", "totp_seed", Secret),
+            ("t", "RecoveryPhrase", Secret),
+            ("t", "security_answer", Secret),
             ("t", "Contraseña", Secret),
             ("t", "パスワード", Secret),
             ("password_resets", "code", Secret),
@@ -151,6 +155,7 @@ mod tests {
             ("t", "address_id", Ordinary),
             ("t", "token_count", Ordinary),
             ("t", "secretary", Ordinary),
+            ("t", "random_seed", Ordinary),
             ("plans", "name", Ordinary),
             ("tags", "value", Ordinary),
         ] {
