@@ -207,11 +207,12 @@ impl<'a> Counted<'a> {
         let mut conditions =
             standing_alone(top, top.conditions().into_iter().chain(filter.as_deref()));
         conditions.push(format!("{row} IS NOT NULL"));
-        // A repeated NULL changes no aggregate, and a repeated 0 no sum.
-        conditions.push(match function.as_str() {
+        // No aggregate counts a NULL. A sum does count a 0, but repeating one changes nothing.
+        conditions.push(format!("({argument}) IS NOT NULL"));
+        let has_effect = match function.as_str() {
             "sum" => format!("({argument}) <> ({argument}) - ({argument})"),
-            _ => format!("({argument}) IS NOT NULL"),
-        });
+            _ => "true".to_owned(),
+        };
         // A correlated subquery aggregates once for each value that it is tied to.
         let tied = top
             .conditions()
@@ -232,8 +233,8 @@ impl<'a> Counted<'a> {
         };
         Some(scope.ctes.wrap(&format!(
             "SELECT coalesce(sum(times), 0), count(*), count(*) FILTER (WHERE times > 1 AND matters) FROM (\
-               SELECT count(*) AS times, {matters} AS matters \
-               FROM (SELECT {selected}{row} AS r {} WHERE {} LIMIT {}) joined GROUP BY {groups}r) each_row",
+               SELECT count(*) AS times, bool_or(has_effect) AND {matters} AS matters \
+               FROM (SELECT {selected}{row} AS r, {has_effect} AS has_effect {} WHERE {} LIMIT {}) joined GROUP BY {groups}r) each_row",
             scope.joined_sql(),
             all_of(&conditions),
             first.map_or("ALL".to_owned(), |rows| rows.to_string()),

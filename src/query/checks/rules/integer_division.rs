@@ -1,14 +1,17 @@
 //! A ratio of integers, which PostgreSQL rounds towards zero.
 //!
-//! `avg(returned / units)` is 0 as long as no sale came back whole. Dividing by a constant, grouping by the
-//! quotient or multiplying it back makes buckets or whole units, and is left alone.
+//! `avg(returned / units)` is 0 as long as no sale came back whole. Dividing each row by a constant,
+//! grouping by the quotient or multiplying it back makes buckets or whole units, and is left alone.
 
 use sqlparser::ast::{BinaryOperator, Expr};
 
 use crate::query::caution::Sense;
 use crate::query::checks::spot::Spot;
 use crate::sql::parsed::{Block, Class};
-use crate::sql::syntax::{contains, has_subquery, is_row_count, operand, references, unnested};
+use crate::sql::syntax::{
+    arguments, call_of, contains, has_subquery, is_aggregate, is_row_count, operand, references,
+    unnested,
+};
 
 pub fn spots(block: Block<'_>) -> Vec<Spot<'_>> {
     block.find(|expr| spot(block, expr))
@@ -20,7 +23,9 @@ fn spot<'a>(block: Block<'a>, expr: &Expr) -> Option<Spot<'a>> {
     let are_integers = (is_integer(left) || is_integer(right)) && may_be_integer(block, expr);
     let divisor_varies =
         !references(right).is_empty() || contains(right, is_row_count) || has_subquery(right);
-    if !are_integers || !divisor_varies || makes_buckets(block, expr, right) {
+    let is_a_measure =
+        divisor_varies || contains(left, is_aggregate) || is_added_up_or_rounded(block, expr);
+    if !are_integers || !is_a_measure || makes_buckets(block, expr, right) {
         return None;
     }
     let left = operand(left);
@@ -39,6 +44,14 @@ fn may_be_integer(block: Block<'_>, expr: &Expr) -> bool {
         }
         (None, _) => true,
     }
+}
+
+/// Whoever writes `sum(cents / 100)` or `round(cents / 100, 2)` expects the quotient to have a fraction.
+fn is_added_up_or_rounded(block: Block<'_>, quotient: &Expr) -> bool {
+    contains(&block.scope.select, |expr| {
+        let call = call_of(expr, &["sum", "avg", "round"]);
+        call.is_some_and(|it| arguments(it).first().is_some_and(|it| unnested(it) == quotient))
+    })
 }
 
 fn makes_buckets(block: Block<'_>, quotient: &Expr, divisor: &Expr) -> bool {

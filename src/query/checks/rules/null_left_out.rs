@@ -102,7 +102,12 @@ fn sum_of_terms<'a>(block: Block<'a>, expr: &Expr) -> Option<Spot<'a>> {
 /// `addition` with 0 for each NULL, and a condition for where it has one.
 fn null_as_zero(block: Block<'_>, addition: &Expr) -> Option<(String, String)> {
     let is_at_risk = |term: &&Expr| {
+        // A missing time is not the start of 1970.
+        let is_of_a_time = contains(*term, |it| {
+            matches!(it, Expr::Extract { .. }) || call_of(it, &["date_part"]).is_some()
+        });
         block.class(term).is_some_and(Class::is_number)
+            && !is_of_a_time
             && block.is_nullable(term)
             && !is_tested_for_null(block, term)
     };

@@ -85,7 +85,7 @@ fn as_conjunct(condition: &Expr) -> String {
 }
 
 /// Whether `expr` cannot be true, or have a value, where each column that `is_missing` is NULL.
-fn is_null_without(expr: &Expr, is_missing: &dyn Fn(&Expr) -> bool) -> bool {
+pub fn is_null_without(expr: &Expr, is_missing: &dyn Fn(&Expr) -> bool) -> bool {
     let is_null = |inner: &Expr| is_null_without(inner, is_missing);
     match unnested(expr) {
         column if is_missing(column) => true,
