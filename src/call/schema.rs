@@ -80,6 +80,8 @@ impl Schema {
         let stored = overruled(context, &definitions).await?;
         overview.definitions =
             describe(context, &definitions.without(&stored), Trial::Parse).await?;
+        let is_defined = |name: &str| overview.definitions.iter().any(|it| it.name == name);
+        overview.unmatched.retain(|miss| !is_defined(&miss.pattern));
         Ok(overview)
     }
 }

@@ -46,6 +46,11 @@ impl Definition {
         if !create.is("CREATE") || !view.is("VIEW") {
             return None;
         }
+        // A schema is refused, under the name that a query would use.
+        let name = match &rest[modifiers + 2..] {
+            [dot, name, ..] if dot.is(".") => name,
+            _ => name,
+        };
         let text = block.text[create.start..statement.last()?.end()].to_owned();
         let after_name = 1 + modifiers + 2;
         Some(Self {

@@ -143,3 +143,15 @@ fn a_slice_is_refreshed_without_the_notes() {
     space.run(&["slices", "refresh", "sum.tsv"]).ok();
     assert_eq!(space.read("sum.tsv"), format!("{}\n", before + 1000));
 }
+
+#[test]
+fn one_is_found_by_its_name_and_one_with_a_schema_is_refused_under_its_name() {
+    let space = shop();
+    write_notes(&space, "```sql\nCREATE VIEW public.mrr AS SELECT 1\n```");
+    query(&space, "TABLE mrr", &[]).exits(2).says("with no schema");
+    let ran = space.run(&["schema", "revenue"]).ok();
+    assert!(
+        ran.stdout.contains("definition revenue") && !ran.stdout.contains("nothing"),
+        "{ran:?}"
+    );
+}
