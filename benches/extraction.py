@@ -3,7 +3,8 @@
     python benches/extraction.py DIR
 
 DIR holds PDF files. ctxd-skill and pdftotext must be on PATH, and CTXD_HOME set to a scratch
-folder. A word is a run of letters and digits, and counts as often as it occurs on its page.
+folder. A word is a run of letters and digits, and counts as often as it occurs on its page. A word
+that is hyphenated at a line's end is stored whole, so its two halves count as missing.
 """
 
 import re

@@ -72,8 +72,11 @@ impl Remark {
                     count(documents.count, "document")
                 )
             }
-            Self::TextlessPages(documents) => format!(
-                "some pages of {} have no text, and may be scans: {documents}",
+            Self::PartlySearched(documents) => {
+                format!("parts of {} not searched: {documents}", count(documents.count, "document"))
+            }
+            Self::Pictures(documents) => format!(
+                "words in the pictures of {} are not searched: {documents}",
                 count(documents.count, "document")
             ),
 

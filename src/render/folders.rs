@@ -38,9 +38,12 @@ impl Display for ScanReport {
         for (encoding, paths) in &self.transcoded {
             write!(f, "\n  transcoded from {encoding}: {paths}")?;
         }
-        for (what, paths) in
-            [("extracted", &self.extracted), ("without text", &self.textless_pages)]
-        {
+        for (what, paths) in [
+            ("extracted", &self.extracted),
+            ("without text", &self.textless_pages),
+            ("parts not read", &self.partly_read),
+            ("pictures not read", &self.with_pictures),
+        ] {
             if paths.count > 0 {
                 write!(f, "\n  {what}: {paths}")?;
             }

@@ -5,10 +5,13 @@ use std::time::Duration;
 use std::{process, thread};
 
 use anydoc::{ConvertError, Format};
+use pdf_inspector::PdfError;
 use rustix::process::{Resource, getrlimit, setrlimit};
 
-use super::{Extracted, deck, pdf};
+use super::draft::{Draft, Page, has_text};
+use super::{Extracted, legacy, package, pdf};
 use crate::corpus::skipped::{MAX_FILE_BYTES, Reason};
+use crate::corpus::text::page_list;
 
 const MAX_MEMORY_BYTES: u64 = 4 << 30;
 const MAX_CPU_SECONDS: u64 = 120;
@@ -38,29 +41,34 @@ pub fn convert_within_limits(extension: &str, bytes: &[u8]) -> Result<Extracted,
 
 fn convert(extension: &str, bytes: &[u8]) -> Result<Extracted, Reason> {
     let format = Format::from_bytes(bytes).or(Format::from_extension(extension));
-    if format == Some(Format::Pdf) {
-        return paged(pdf::pages(bytes)?);
-    }
-    if let Some(slides) = format.and_then(|format| deck::slides(bytes, format)) {
-        return paged(slides);
-    }
-    let text = anydoc::to_markdown_bytes(bytes, format).map_err(|error| match error {
-        ConvertError::Encrypted => Reason::Encrypted,
-        ConvertError::ResourceLimit { .. } => Reason::TooComplex,
-        _ => Reason::Damaged,
-    })?;
-    if !has_text(&text) {
-        return Err(Reason::NoText);
-    }
-    Ok(Extracted { text: text.replace('\0', ""), ..Extracted::default() })
+    let draft = match format.ok_or(Reason::Damaged)? {
+        Format::Pdf => pdf::read(bytes)?,
+        format if bytes.starts_with(b"PK") => package::read(bytes, format)?,
+        format => legacy::read(bytes, format)?,
+    };
+    assemble(draft)
 }
 
 /// Each page opens with a line that names it, so that a pulled copy can be cited too.
-fn paged(pages: Vec<String>) -> Result<Extracted, Reason> {
-    let (mut whole, mut line) = (Extracted::default(), 1);
-    for (number, text) in (1..).zip(&pages) {
+fn assemble(Draft { pages, is_paged, mut gaps }: Draft) -> Result<Extracted, Reason> {
+    let pictures = Vec::from_iter((1..).zip(&pages).filter(|it| it.1.is_picture).map(|it| it.0));
+    if !pictures.is_empty() {
+        let place = if is_paged { page_list(&pictures) } else { "the body".to_owned() };
+        gaps.unread.insert(format!("{place}, only pictures"));
+    }
+    let texts = Vec::from_iter(pages.into_iter().map(Page::into_text));
+    if !texts.iter().any(|text| has_text(text)) {
+        return Err(Reason::NoText);
+    }
+    let mut whole = Extracted { gaps, ..Extracted::default() };
+    if !is_paged {
+        whole.text = format!("{}\n", texts.concat().trim_end());
+        return Ok(whole);
+    }
+    let mut line = 1;
+    for (number, text) in (1..).zip(&texts) {
         let page = if has_text(text) {
-            format!("<!-- page {number} -->\n{}\n\n", text.replace('\0', "").trim())
+            format!("<!-- page {number} -->\n{}\n\n", text.trim_matches('\n'))
         } else {
             whole.textless_pages.push(number);
             format!("<!-- page {number}: no text -->\n\n")
@@ -69,9 +77,24 @@ fn paged(pages: Vec<String>) -> Result<Extracted, Reason> {
         line += page.lines().count() as i32;
         whole.text += &page;
     }
-    if whole.textless_pages.len() == pages.len() { Err(Reason::NoText) } else { Ok(whole) }
+    Ok(whole)
 }
 
-fn has_text(markdown: &str) -> bool {
-    markdown.contains(char::is_alphanumeric)
+impl From<ConvertError> for Reason {
+    fn from(error: ConvertError) -> Self {
+        match error {
+            ConvertError::Encrypted => Self::Encrypted,
+            ConvertError::ResourceLimit { .. } => Self::TooComplex,
+            _ => Self::Damaged,
+        }
+    }
+}
+
+impl From<PdfError> for Reason {
+    fn from(error: PdfError) -> Self {
+        match error {
+            PdfError::Encrypted => Self::Encrypted,
+            _ => Self::Damaged,
+        }
+    }
 }

@@ -1,13 +1,24 @@
-//! PDF and Office documents → Markdown. The parsers run in a child process, so that a file which
-//! crashes them, or never lets them finish, costs only itself.
+//! PDF and Office documents → text that greps as it reads. The parsers run in a child process, so that
+//! a file which crashes them, or never lets them finish, costs only itself.
 
+#[cfg(feature = "extract")]
+mod body;
 #[cfg(feature = "extract")]
 mod child;
 #[cfg(feature = "extract")]
-mod deck;
+mod draft;
+#[cfg(feature = "extract")]
+mod hyphens;
+#[cfg(feature = "extract")]
+mod legacy;
+#[cfg(feature = "extract")]
+mod package;
 #[cfg(feature = "extract")]
 mod pdf;
+#[cfg(feature = "extract")]
+mod xml;
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
@@ -23,7 +34,7 @@ use super::skipped::Reason;
 
 /// Part of each document's stamp. Raise it when extraction improves, and the next scan reads every
 /// document again, the refused ones too.
-pub const EDITION: u64 = 1;
+pub const EDITION: u64 = 2;
 
 #[rustfmt::skip]
 const FORMATS: &[&str] = &[
@@ -43,6 +54,27 @@ pub struct Extracted {
     /// The first line of each page, if the format has pages.
     pub pages: Vec<i32>,
     pub textless_pages: Vec<i32>,
+    pub gaps: Gaps,
+}
+
+/// What a reader of a document may see that its text lacks. It is stored as the document's `meta`.
+#[derive(Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Gaps {
+    /// The parts that could not be read, in words.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub unread: BTreeSet<String>,
+    /// Whether it has pictures, any of which might show words.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub pictures: bool,
+}
+
+impl Gaps {
+    /// `path`, and in brackets what was not read of it, if anything.
+    pub fn naming(&self, path: &str) -> Option<String> {
+        let parts = Vec::from_iter(self.unread.iter().map(String::as_str));
+        (!parts.is_empty()).then(|| format!("{path} ({})", parts.join("; ")))
+    }
 }
 
 /// A command that answers with `convert_within_limits`, given a format as its last argument and

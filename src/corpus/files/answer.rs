@@ -23,7 +23,7 @@ pub struct Remarks {
     pub notes: Vec<Remark>,
     /// The folders in scope whose copy may differ from the disk.
     pub stale: Vec<Stale>,
-    /// How many documents in scope could not be searched. The notes say why.
+    /// How many documents in scope could not be searched, or only in part. The notes say why.
     #[serde(skip_serializing_if = "is_zero")]
     pub unsearched: u64,
     pub database: String,

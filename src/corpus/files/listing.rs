@@ -173,7 +173,7 @@ impl Reader {
             note = Some(Remark::NoFileMatches);
         }
         let mut answer = self.listing(entries, limit, &rows.folders, prefix).await.noting(note);
-        unsearched.disclose(false, &mut answer.result.completion, &mut answer.remarks);
+        unsearched.wholly().disclose(false, &mut answer.result.completion, &mut answer.remarks);
         Ok(answer)
     }
 

@@ -27,8 +27,10 @@ pub enum Remark {
         reason: Reason,
         documents: Tally,
     },
-    /// Documents with pages that gave no text.
-    TextlessPages(Tally),
+    /// Documents, each with the parts of it that could not be read.
+    PartlySearched(Tally),
+    /// Documents with pictures.
+    Pictures(Tally),
 
     // Nothing, or too little, was found.
     NoFileMatches,

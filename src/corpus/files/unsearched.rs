@@ -1,10 +1,11 @@
-//! The documents in scope whose text is not stored, which no search can find.
+//! The documents in scope whose text is not stored, or not all of it, which no search can find.
 
 use std::collections::BTreeMap;
 
 use super::answer::{Completion, Remarks, Stop};
 use super::remark::Remark;
 use crate::corpus::CorpusPath;
+use crate::corpus::extract::Gaps;
 use crate::corpus::globs::FileFilter;
 use crate::corpus::reader::Rows;
 use crate::corpus::skipped::{Reason, Tally};
@@ -13,8 +14,8 @@ use crate::error::Result;
 #[derive(Default)]
 pub struct Unsearched {
     refused: BTreeMap<Reason, Tally>,
-    /// Stored but for pages that gave no text.
     partial: Tally,
+    with_pictures: Tally,
 }
 
 impl Unsearched {
@@ -26,7 +27,14 @@ impl Unsearched {
             match row.get::<Option<&str>>("reason")?.and_then(Reason::from_slug) {
                 _ if !filter.admits(path) => {}
                 Some(reason) => found.refused.entry(reason).or_default().add(path),
-                None => found.partial.add(path),
+                None => {
+                    let gaps: Gaps = serde_json::from_value(row.get("gaps")?).unwrap_or_default();
+                    if let Some(named) = gaps.naming(path) {
+                        found.partial.add(&named);
+                    } else if gaps.pictures {
+                        found.with_pictures.add(path);
+                    }
+                }
             }
         }
         Ok(found)
@@ -37,14 +45,23 @@ impl Unsearched {
         self.refused.values().any(|paths| paths.examples[0] != prefix.as_str())
     }
 
-    /// Most pages without text are blank, so they are brought up only after a miss.
+    /// For a listing of paths, which has every document that is stored at all.
+    pub fn wholly(self) -> Self {
+        Self { refused: self.refused, ..Self::default() }
+    }
+
+    /// Most pictures are logos and photographs, so they are brought up only after a miss.
     pub fn disclose(self, is_miss: bool, completion: &mut Completion, remarks: &mut Remarks) {
         for (reason, documents) in self.refused {
             remarks.unsearched += documents.count;
             remarks.notes.push(Remark::NotSearched { reason, documents });
         }
-        if is_miss && self.partial.count > 0 {
-            remarks.notes.push(Remark::TextlessPages(self.partial));
+        if self.partial.count > 0 {
+            remarks.unsearched += self.partial.count;
+            remarks.notes.push(Remark::PartlySearched(self.partial));
+        }
+        if is_miss && self.with_pictures.count > 0 {
+            remarks.notes.push(Remark::Pictures(self.with_pictures));
         }
         if remarks.unsearched > 0 {
             *completion = completion.stopped_by.or(Some(Stop::Unsearched)).into();

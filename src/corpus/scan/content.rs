@@ -4,7 +4,7 @@ use std::io;
 
 use encoding_rs::{Encoding, UTF_8};
 
-use crate::corpus::extract::{Extracted, Extractor};
+use crate::corpus::extract::{Extracted, Extractor, Gaps};
 use crate::corpus::rules::Reading;
 use crate::corpus::skipped::{MAX_FILE_BYTES, Reason};
 use crate::corpus::text::without_bom;
@@ -18,6 +18,7 @@ pub struct Content {
     pub extracted_from: Option<&'static str>,
     pub pages: Vec<i32>,
     pub textless_pages: Vec<i32>,
+    pub gaps: Gaps,
 }
 
 impl Content {
@@ -29,16 +30,17 @@ impl Content {
         // A `.doc` may be a README, and an `.xls` a CSV file.
         let format = reading.format.filter(|_| is_binary(bytes) || bytes.starts_with(br"{\rtf"));
         let Some(format) = format else { return Ok(Self::decoded(bytes, reading)) };
-        Ok(extractor.extract(format, bytes)?.map(|Extracted { text, pages, textless_pages }| {
-            Self {
+        Ok(extractor.extract(format, bytes)?.map(
+            |Extracted { text, pages, textless_pages, gaps }| Self {
                 text,
                 encoding: UTF_8.name(),
                 is_guessed: false,
                 extracted_from: Some(format),
                 pages,
                 textless_pages,
-            }
-        }))
+                gaps,
+            },
+        ))
     }
 
     fn decoded(bytes: &[u8], reading: Reading) -> Result<Self, Reason> {

@@ -141,7 +141,11 @@ fn read_at_rest(file: &mut File, reading: Reading) -> io::Result<(Vec<u8>, Metad
 
 impl Document {
     fn new(path: &str, bytes: &[u8], file: &Metadata, content: Content) -> Self {
-        let description = Description::of(path, &content.text, content.extracted_from.is_some());
+        let mut description =
+            Description::of(path, &content.text, content.extracted_from.is_some());
+        if content.extracted_from.is_some() {
+            description.meta = serde_json::json!(content.gaps).as_object().cloned();
+        }
         let modified_at = file.modified().unwrap_or(UNIX_EPOCH);
         Self {
             size_bytes: bytes.len() as i64,

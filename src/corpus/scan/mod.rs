@@ -279,6 +279,12 @@ fn account_for(batch: Batch, plan: &mut Plan) -> Vec<Loaded> {
                     let pages = page_list(&content.textless_pages);
                     report.textless_pages.add(&format!("{path} ({pages})"));
                 }
+                if let Some(named) = content.gaps.naming(&path) {
+                    report.partly_read.add(&named);
+                }
+                if content.gaps.pictures {
+                    report.with_pictures.add(&path);
+                }
             }
             Err(refusal) => report.skip(refusal.reason, &path),
         }

@@ -29,6 +29,10 @@ pub struct ScanReport {
     pub extracted: Tally,
     /// Those among them with pages that gave no text, each with the pages' numbers.
     pub textless_pages: Tally,
+    /// Those with parts that could not be read, each with what they are.
+    pub partly_read: Tally,
+    /// Those with pictures, in which no text is read.
+    pub with_pictures: Tally,
     /// Why part of the copy was kept as it was.
     pub warning: Option<String>,
     /// Files that `search` cannot rank yet.

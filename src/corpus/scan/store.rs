@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use tokio_postgres::Transaction;
 use tokio_postgres::types::{Json, Type};
 
+use super::content::Content;
 use super::document::{Block, Document, Loaded, Refusal};
 use crate::corpus::folders::Folder;
 use crate::corpus::index::NAME_LINE;
@@ -82,9 +83,16 @@ async fn insert_documents(
     folder: &str,
     rows: &[Keyed<'_, Document>],
 ) -> Result<u64> {
-    fn array(numbers: &[i32]) -> Option<String> {
-        let numbers = Vec::from_iter(numbers.iter().map(i32::to_string));
-        (!numbers.is_empty()).then(|| format!("{{{}}}", numbers.join(",")))
+    fn array(numbers: &[i32]) -> String {
+        format!("{{{}}}", Vec::from_iter(numbers.iter().map(i32::to_string)).join(","))
+    }
+    fn pages(Content { pages, .. }: &Content) -> Option<String> {
+        (!pages.is_empty()).then(|| array(pages))
+    }
+    /// Searches find the documents with gaps through an index of the rows where this is not NULL.
+    fn textless_pages(Content { gaps, textless_pages, .. }: &Content) -> Option<String> {
+        let has_gaps = gaps.pictures || !gaps.unread.is_empty();
+        (has_gaps || !textless_pages.is_empty()).then(|| array(textless_pages))
     }
     let about = column(rows, |row| &row.value.description);
     Ok(to
@@ -104,8 +112,8 @@ async fn insert_documents(
                 (&column(&about, |about| about.headings.as_ref().map(Json)), Type::JSONB_ARRAY),
                 (&column(&about, |about| about.meta.as_ref().map(Json)), Type::JSONB_ARRAY),
                 (&column(rows, |row| row.value.content.extracted_from), Type::TEXT_ARRAY),
-                (&column(rows, |row| array(&row.value.content.pages)), Type::TEXT_ARRAY),
-                (&column(rows, |row| array(&row.value.content.textless_pages)), Type::TEXT_ARRAY),
+                (&column(rows, |row| pages(&row.value.content)), Type::TEXT_ARRAY),
+                (&column(rows, |row| textless_pages(&row.value.content)), Type::TEXT_ARRAY),
             ],
         )
         .await?)

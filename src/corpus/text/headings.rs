@@ -25,6 +25,8 @@ pub enum Markup {
     Mdx,
     Rst,
     AsciiDoc,
+    /// The text of a PDF or an Office document, in which nothing is escaped.
+    Extracted,
 }
 
 impl Markup {
@@ -32,7 +34,7 @@ impl Markup {
         let name = file_name(path).to_ascii_lowercase();
         // Sphinx publishes its sources as `page.rst.txt`.
         match name.strip_suffix(".txt").unwrap_or(&name).rsplit_once('.')?.1 {
-            _ if is_extracted => Some(Self::Markdown),
+            _ if is_extracted => Some(Self::Extracted),
             "md" | "markdown" | "mdown" | "mkd" | "qmd" | "rmd" => Some(Self::Markdown),
             "mdx" => Some(Self::Mdx),
             "rst" | "rest" => Some(Self::Rst),
@@ -46,8 +48,18 @@ impl Markup {
             Self::Markdown | Self::Mdx => markdown(&as_commonmark(text, self == Self::Mdx)),
             Self::Rst => rst(text),
             Self::AsciiDoc => asciidoc(text),
+            Self::Extracted => extracted(text),
         })
     }
+}
+
+fn extracted(text: &str) -> Vec<Heading> {
+    let heading = |(line, text): (usize, &str)| {
+        let (marks, text) = text.split_once(' ')?;
+        let is_heading = (1..=6).contains(&marks.len()) && marks.bytes().all(|mark| mark == b'#');
+        is_heading.then(|| Heading { line, level: marks.len(), text: label(text) })
+    };
+    (1..).zip(lines(text)).filter_map(heading).collect()
 }
 
 fn markdown(source: &str) -> Vec<Heading> {

@@ -12,19 +12,30 @@ fn with_samples() -> Workspace {
     workspace
 }
 
-/// Each page is lines of text, in which tabs part the cells of a table.
+/// Drawing that covers a page with a picture, and that makes the text after it invisible.
+const SCAN: &str = "%q 612 0 0 792 0 0 cm /I Do Q\n";
+const INVISIBLE: &str = "%3 Tr\n";
+
+/// Each page is lines of text, in which tabs part the cells of a table. A line after `%` is drawing.
 fn pdf(pages: &[&str]) -> String {
-    let kids: String = (0..pages.len()).map(|page| format!("{} 0 R ", 4 + 2 * page)).collect();
+    let kids: String = (0..pages.len()).map(|page| format!("{} 0 R ", 5 + 2 * page)).collect();
     let mut objects = vec![
         "<</Type/Catalog/Pages 2 0 R>>".to_owned(),
         format!("<</Type/Pages/Kids[{kids}]/Count {}/MediaBox[0 0 612 792]>>", pages.len()),
         "<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>".to_owned(),
+        "<</Subtype/Image/Width 1/Height 1/ColorSpace/DeviceGray/BitsPerComponent 8/Length 1>>\n\
+         stream\nx\nendstream"
+            .to_owned(),
     ];
     for (place, page) in pages.iter().enumerate() {
         // Equal pages share one drawing.
         let first = pages.iter().position(|other| other == page).unwrap();
         let mut drawing = String::new();
         for (row, line) in page.lines().filter(|_| place == first).enumerate() {
+            if let Some(operators) = line.strip_prefix('%') {
+                drawing += &format!("{operators}\n");
+                continue;
+            }
             for (column, cell) in line.split('\t').enumerate() {
                 let (x, y) = (72 + 120 * column, 700 - 20 * row);
                 drawing += &format!("BT /F 11 Tf {x} {y} Td ({cell}) Tj ET\n");
@@ -33,8 +44,8 @@ fn pdf(pages: &[&str]) -> String {
                 }
             }
         }
-        let resources = "/Parent 2 0 R/Resources<</Font<</F 3 0 R>>>>";
-        objects.push(format!("<</Type/Page{resources}/Contents {} 0 R>>", 5 + 2 * first));
+        let resources = "/Parent 2 0 R/Resources<</Font<</F 3 0 R>>/XObject<</I 4 0 R>>>>";
+        objects.push(format!("<</Type/Page{resources}/Contents {} 0 R>>", 6 + 2 * first));
         objects.push(format!("<</Length {}>>\nstream\n{drawing}\nendstream", drawing.len()));
     }
     let (mut file, mut table) = ("%PDF-1.4\n".to_owned(), "0000000000 65535 f \n".to_owned());
@@ -103,7 +114,47 @@ fn a_hit_names_its_page_also_where_a_page_is_empty_or_only_a_table() {
     page("3").ok().says("no text on page 3");
     page("5").exits(2).says("from 1 to 4");
     page("0").exits(2).says("from 1 to 4");
-    files(&workspace, &["grep", "winter"]).ok().says("some pages of 1 document have no text");
+    assert_eq!(files(&workspace, &["grep", "winter", "--json"]).ok().json()["complete"], true);
+}
+
+#[test]
+fn a_word_that_a_line_breaks_is_found_whole() {
+    let workspace = initialized();
+    let page = "The office - not the depot - will arrange the reim-\nbursement of fuel under a long-\n\
+                term contract, for both pre- and post-war vans, on any occa-";
+    write(&workspace, &[("paper.pdf", &pdf(&[page, "sion at all."]))]);
+    add(&workspace, &[]);
+    for phrase in
+        ["the reimbursement of fuel", "long-term", "pre- and post-war", "office - not", "occasion"]
+    {
+        files(&workspace, &["grep", "-Fc", phrase]).prints("D/paper.pdf:1\n");
+    }
+}
+
+#[test]
+fn a_scanned_page_is_named_unless_it_has_a_text_layer() {
+    let workspace = initialized();
+    let layer = "This agreement was recognised by OCR, and lies unseen over the picture of its page, \
+                 where a search can find each one of its many words.";
+    let pages = ["Sales rose in the spring.", SCAN, "", &format!("{SCAN}Exhibit 7")];
+    let recognised = format!("{SCAN}{INVISIBLE}{layer}");
+    write(&workspace, &[("mixed.pdf", &pdf(&pages)), ("ocr.pdf", &pdf(&[&recognised]))]);
+    let named = "mixed.pdf (pages 2, 4, scanned or drawn)";
+    assert_eq!(add(&workspace, &[])["partly_read"]["examples"], json!([named]));
+    for verb in ["grep", "search"] {
+        for word in ["spring", "winter"] {
+            files(&workspace, &[verb, word]).ok().says(named);
+            let answer = files(&workspace, &[verb, word, "--json"]).json();
+            assert_eq!(
+                json!(["complete", "stopped_by", "unsearched"].map(|key| &answer[key])),
+                json!([false, "unsearched", 1])
+            );
+        }
+    }
+    files(&workspace, &["grep", "-l", "recognised by OCR"]).prints("D/ocr.pdf\n");
+    let miss = files(&workspace, &["grep", "winter", "--glob", "ocr.pdf"]);
+    miss.ok().says("words in the pictures of 1 document are not searched: D/ocr.pdf");
+    assert_eq!(files(&workspace, &["glob", "*.pdf", "--json"]).json()["complete"], true);
 }
 
 #[test]

@@ -8,6 +8,8 @@ mod examples;
 mod folders;
 mod freshness;
 mod grep;
+#[cfg(feature = "extract")]
+mod parts;
 mod ripgrep;
 mod schema;
 mod search;

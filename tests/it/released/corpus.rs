@@ -134,6 +134,45 @@ fn version_2_keeps_its_pages_and_what_it_could_not_read() {
     assert_eq!((&stat["pages"], &stat["textless_pages"][0]), (&3.into(), &2.into()));
 }
 
+/// A document's stamp under the `edition` of the extractor, as 6c3c19b works it out for edition 1.
+#[cfg(feature = "extract")]
+fn stamp(path: &std::path::Path, edition: u64) -> i64 {
+    use std::os::unix::fs::MetadataExt;
+    let file = path.metadata().unwrap();
+    let (size, inode) = (file.len() as i64, file.ino() as i64);
+    let facts = [size, inode, file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()];
+    let facts = facts.map(i64::to_le_bytes);
+    twox_hash::XxHash3_64::oneshot_with_seed(edition << 1, facts.as_flattened()) as i64 | 1
+}
+
+#[cfg(feature = "extract")]
+#[test]
+fn unchanged_documents_that_the_first_extractor_stored_are_read_again() {
+    let space = loaded_from("6c3c19b/corpus.sql");
+    let (sql, office) = (space.sql(), space.path("office"));
+    sql.execute(&fixture("6c3c19b/office.sql"));
+    unpack(&space, "home", space.home().to_str().unwrap());
+    write_office(&space);
+    let [deck, locked] = ["deck.pptx", "locked.pdf"].map(|name| office.join(name));
+    sql.execute(&format!(
+        "UPDATE ctxd.folders SET root = $${}$$ WHERE name = 'Office';
+         UPDATE ctxd.documents SET stamp = {} WHERE folder = 'Office';
+         UPDATE ctxd.refusals SET stamp = {} WHERE folder = 'Office'",
+        office.display(),
+        stamp(&deck, 1),
+        stamp(&locked, 1)
+    ));
+    let grep = || space.run(&["files", "grep", "allowance", "--prefix", "Office/deck.pptx"]).ok();
+    grep().says("Office/deck.pptx (pages without text)");
+
+    let scan = || space.run(&["folders", "scan", "Office", "--json"]).ok().json();
+    assert_eq!([&scan()["items"][0]["read"], &scan()["items"][0]["read"]], [2, 0]);
+    assert!(!grep().stderr.contains("not searched"));
+    // So it was the edition alone that made the stamps differ.
+    let stored = sql.value("SELECT stamp FROM ctxd.documents WHERE folder = 'Office'");
+    assert!((2..100).any(|edition| stamp(&deck, edition).to_string() == stored));
+}
+
 #[test]
 fn the_old_schema_is_read_and_written_only_after_init() {
     let space = loaded();
