@@ -1,6 +1,5 @@
 //! The tracker. Its periodic rescan is set far off, so that only file events can pass these tests.
 
-use std::fs;
 use std::process::Stdio;
 
 use serde_json::json;
@@ -125,10 +124,7 @@ fn an_idle_tracker_rescans_without_opening_a_file() {
         eventually("another scan ends", || last_scan() != before);
     }
     let opened: Vec<_> = opens.try_iter().flat_map(|event| event.unwrap().paths).collect();
-    assert!(
-        !opened.is_empty() && opened.iter().all(|path| fs::metadata(path).unwrap().is_dir()),
-        "{opened:?}"
-    );
+    assert!(!opened.is_empty() && opened.iter().all(|path| path.is_dir()), "{opened:?}");
 }
 
 #[test]

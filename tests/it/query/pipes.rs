@@ -1,20 +1,25 @@
 //! A pipeline or a redirect gets every row, and whoever reads the output itself gets a path.
 
 use super::query;
-use crate::support::{Ran, Run, Workspace};
+use crate::support::Workspace;
+#[cfg(target_os = "linux")]
+use crate::support::{Ran, Run};
 
 const MANY: &str = "ctxd-skill query 'SELECT generate_series(1, 500) n'";
 
+#[cfg(target_os = "linux")]
 const SHELLS: &[&[&str]] = &[
     &["bash"],
     &["dash"],
     &["bwrap", "--dev-bind", "/", "/", "--unshare-pid", "--proc", "/proc", "sh"],
 ];
 
+#[cfg(target_os = "linux")]
 fn run(space: &Workspace, shell: &[&str], script: &str) -> Ran {
     space.program(shell[0]).args(&shell[1..]).args(["-ec", script]).run()
 }
 
+#[cfg(target_os = "linux")]
 #[track_caller]
 fn assert_is_path(space: &Workspace, text: &str) {
     let path = text.lines().next().unwrap();
