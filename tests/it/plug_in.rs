@@ -1,4 +1,7 @@
-//! `skill`, `completions`, `man` and `--help`.
+//! `skill`, Claude Code's plugin, `completions`, `man` and `--help`.
+
+use std::fs;
+use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
@@ -101,9 +104,25 @@ fn every_command_has_an_example_a_man_page_and_completions() {
     space.bash(complete).ok().prints("slices\n");
 }
 
+fn read_json(path: &Path) -> serde_json::Value {
+    serde_json::from_slice(&fs::read(path).unwrap()).unwrap()
+}
+
+/// Claude Code copies a plugin's whole folder, with what git ignores. It updates the copy when the
+/// version changes, and a plugin that states none has its commit as the version.
 #[test]
-fn the_plugin_has_the_crates_version() {
-    let plugin: serde_json::Value =
-        serde_json::from_str(include_str!("../../.claude-plugin/plugin.json")).unwrap();
-    assert_eq!(plugin["version"], env!("CARGO_PKG_VERSION"));
+fn the_plugin_holds_only_the_skills_and_follows_every_commit() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let entry = &read_json(&root.join(".claude-plugin/marketplace.json"))["plugins"][0];
+    let folder = root.join(entry["source"].as_str().unwrap());
+    let plugin = read_json(&folder.join(".claude-plugin/plugin.json"));
+    assert_eq!(plugin["name"], entry["name"]);
+    assert_eq!((entry.get("version"), plugin.get("version")), (None, None));
+
+    for copied in fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path()) {
+        let is_skill = copied.join("SKILL.md").exists();
+        assert!(is_skill || copied.ends_with(".claude-plugin"), "{}", copied.display());
+    }
+    let skills = folder.join(plugin["skills"].as_str().unwrap());
+    assert_eq!(fs::read_to_string(skills.join("ctxd-skill/SKILL.md")).unwrap(), SKILL);
 }
