@@ -89,12 +89,18 @@ impl<'a> Sample<'a> {
         passing.map(|&trial| ((trial.run, trial.investigation()), trial)).collect()
     }
 
-    fn pass_rates(&self) -> BTreeMap<&str, f64> {
-        let mut outcomes: BTreeMap<&str, Vec<f64>> = BTreeMap::new();
-        for trial in &self.trials {
-            outcomes.entry(&trial.question).or_default().push(trial.correct.into());
+    fn pass_rates<K: Ord>(&self, group: fn(&'a Trial) -> K) -> BTreeMap<K, f64> {
+        let mut outcomes: BTreeMap<K, Vec<f64>> = BTreeMap::new();
+        for &trial in &self.trials {
+            outcomes.entry(group(trial)).or_default().push(trial.correct.into());
         }
-        outcomes.into_iter().filter_map(|(question, all)| Some((question, mean(all)?))).collect()
+        outcomes.into_iter().filter_map(|(key, all)| Some((key, mean(all)?))).collect()
+    }
+
+    /// Our pass rate minus `other`'s, paired by `group`.
+    fn gap<K: Ord>(&self, other: &Self, group: fn(&'a Trial) -> K) -> Option<Estimate> {
+        let (ours, theirs) = (self.pass_rates(group), other.pass_rates(group));
+        Estimate::of(ours.iter().filter_map(|(key, rate)| Some(rate - theirs.get(key)?)))
     }
 
     fn runs(&self) -> usize {
@@ -108,10 +114,13 @@ impl<'a> Sample<'a> {
     }
 
     pub fn against(&self, other: &Self) -> Comparison {
-        // By question, since the runs of one question tend to fail alike.
-        let their_rates = other.pass_rates();
-        let gaps = self.pass_rates().into_iter();
-        let gap = Estimate::of(gaps.filter_map(|(id, rate)| Some(rate - their_rates.get(id)?)));
+        // The runs of one question tend to fail alike, and so do the questions of one investigation.
+        // Neither are independent trials, so the wider of the two intervals holds.
+        let by_question = self.gap(other, |trial| &trial.question);
+        let by_investigation = self.gap(other, |trial| (trial.run, trial.investigation()));
+        let width = |gap: &Estimate| gap.interval.map_or(f64::INFINITY, |[low, high]| high - low);
+        let gaps = by_question.into_iter().chain(by_investigation);
+        let gap = gaps.max_by(|one, other| width(one).total_cmp(&width(other)));
         let right = match gap.and_then(|gap| gap.interval) {
             _ if self.runs().min(other.runs()) < LEAST_RUNS => Finding::TooFewRuns,
             Some([low, _]) if low > 0.0 => Finding::Win,

@@ -90,6 +90,23 @@ fn a_win_takes_three_runs_and_an_interval_that_leaves_out_a_tie() {
 }
 
 #[test]
+fn one_lost_investigation_is_one_failure_however_many_questions_it_had() {
+    let lab = Lab::without_database();
+    let mut trials = Vec::new();
+    for (run, arm) in (1..=3).flat_map(|run| [(run, "skill"), (run, "psql")]) {
+        for position in 1..=18 {
+            let mut trial = trial(&format!("q{position}"), arm, 5.0, (run, arm) != (1, "psql"));
+            trial["run"] = run.into();
+            trial["together"] = json!({ "first": "q1", "position": position, "questions": 18 });
+            trials.push(trial);
+        }
+    }
+    store(&lab, &trials);
+    let report = lab.bench("report out --json").run().ok().json();
+    assert_eq!(report["comparisons"][0]["pass_rate"]["finding"], "tie");
+}
+
+#[test]
 fn a_torn_last_line_is_dropped_whatever_follows_it() {
     let lab = Lab::without_database();
     let line = format!("{}\n", trial("a", "pgfs", 5.0, true));
