@@ -14,6 +14,7 @@ use crate::home::Home;
 const SERVER: &str = include_str!("../../sql/harness/server.sql");
 const SETTLE: &str = include_str!("../../sql/harness/settle.sql");
 const CREATE: &str = include_str!("../../sql/harness/create_database.sql");
+const WATCH_CLIENTS: &str = include_str!("../../sql/harness/watch_clients.sql");
 const CONFIGURE: &str = include_str!("../../sql/harness/configure_database.sql");
 /// The database that those two make.
 const TABLES: &str = "company";
@@ -81,6 +82,7 @@ impl Server {
                 .with_hint("it takes plain SQL with no psql commands, and rows as INSERT, not COPY")
         })?;
         let owner = local.connect(TABLES, Role::Owner).await?;
+        owner.batch_execute(WATCH_CLIENTS).await?;
         owner.batch_execute(SETTLE).await?;
         Ok((Self::open(&local.url(TABLES, Role::Reader).await?, scratch).await?, owner))
     }
@@ -93,6 +95,7 @@ impl Server {
         let local = LocalServer::new(Home::at(&scratch.home())?);
         let owner = local.connect(MAIN_DATABASE, Role::Owner).await?;
         store.await?;
+        owner.batch_execute(WATCH_CLIENTS).await?;
         owner.batch_execute(SETTLE).await?;
         Self::open(&local.url(MAIN_DATABASE, Role::Reader).await?, scratch).await
     }

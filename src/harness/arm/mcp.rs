@@ -57,7 +57,10 @@ impl McpHost {
         let hello =
             json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client });
         let welcome = host.ask("initialize", hello).await?;
-        host.instructions = welcome["result"]["instructions"].as_str().unwrap_or_default().into();
+        // One prompt serves every trial, and each has a folder of its own. A bare name works in all.
+        let own_folder = site.work().canonicalize().cannot("find", site.folder)?;
+        host.instructions = (welcome["result"]["instructions"].as_str().unwrap_or_default())
+            .replace(&*own_folder.to_string_lossy(), "the working directory");
         host.send(json!({ "jsonrpc": "2.0", "method": "notifications/initialized" })).await?;
         Ok(host)
     }

@@ -28,7 +28,7 @@ pub struct Site<'a> {
 }
 
 impl Site<'_> {
-    fn work(&self) -> PathBuf {
+    pub fn work(&self) -> PathBuf {
         self.folder.join("work")
     }
 

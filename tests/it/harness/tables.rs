@@ -182,6 +182,20 @@ fn with_no_manual_an_agent_still_learns_of_the_notes_and_has_the_hosts_tools() {
 }
 
 #[test]
+fn a_query_whose_client_was_killed_does_not_run_on_into_later_trials() {
+    let lab = lab();
+    let script = r#"asleep() { psql -XAtc "SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'" | grep -q 1; }
+        psql -Xc 'SELECT pg_sleep(600)' &
+        until asleep; do sleep 0.1; done
+        kill -9 $!
+        while asleep; do sleep 0.1; done
+        psql -XAtc 'SELECT 3.625'"#;
+    lab.plan(&[("psql", &[script])]);
+    lab.run("--driver replay --arms psql --questions cats").ok();
+    assert_eq!(lab.trial("psql")["correct"], true, "{:#}", lab.trial("psql"));
+}
+
+#[test]
 fn the_mcp_arm_has_the_servers_own_tools_and_no_shell() {
     let lab = lab();
     let call = |name: &str, arguments: Value| {
@@ -214,6 +228,9 @@ fn the_mcp_arm_has_the_servers_own_tools_and_no_shell() {
     assert!(trial["steps"][2]["stdout"].as_str().unwrap().contains("Kittens"));
     assert!(trial["steps"][3]["stdout"].as_str().unwrap().contains("Tom"), "{trial:#}");
     assert_failed(&trial, "not a file that the server wrote");
+    // A prompt that named one trial's folder would mislead the others, and differ when the run resumes.
+    lab.run(&format!("{model} --arms mcp --questions export")).ok();
+    assert_eq!(lab.trials().len(), 1);
 }
 
 #[test]
