@@ -31,5 +31,5 @@ pub(crate) use lock_queue::{LockQueue, is_lock_timeout};
 pub(crate) use lock_wait::LockWait;
 pub(crate) use selects::NO_JIT;
 pub(crate) use server_error::ServerError;
-pub(crate) use session::{Session, lower_setting};
+pub(crate) use session::{Isolation, Session, lower_setting};
 pub(crate) use standby::{Lag, StaleStandby};

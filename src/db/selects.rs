@@ -8,7 +8,7 @@ use tokio_postgres::types::Json;
 
 use super::row::Row;
 use super::wire::{Batch, Field, Parameter, Pipeline, Reply};
-use super::{Database, Session};
+use super::{Database, Isolation, Session};
 use crate::control::Call;
 use crate::error::{Error, ErrorCode, Result};
 
@@ -18,9 +18,8 @@ pub const NO_JIT: &str = "SET LOCAL jit = off;";
 pub type Select<'a> = (&'a str, &'a [Parameter<'a>]);
 
 pub fn encode((sql, parameters): Select<'_>) -> Pipeline {
-    // This undoes an earlier failure, and itself fails unless the transaction has begun.
-    let undone = Pipeline::default().command("ROLLBACK TO s");
-    undone.bind_typed(sql, parameters).restore_lock_timeout().describe_bound().run_bound().sync()
+    let bound = Pipeline::undo().bind_typed(sql, parameters);
+    bound.restore_lock_timeout().describe_bound().run_bound().sync()
 }
 
 /// Dropped before the last row, it closes its connection.
@@ -43,7 +42,7 @@ impl Selects {
         queries: &[Pipeline],
     ) -> Result<Self> {
         let mut session = Session::connect(database, call).await?;
-        let opening = session.opening(None, &format!("{NO_JIT}{settings}"));
+        let opening = session.opening(Isolation::PerStatement, &format!("{NO_JIT}{settings}"));
         session.send(queries.iter().fold(opening, Pipeline::then))?;
         session.queue_rollback()?;
         if let Err(error) = session.begun().await {

@@ -1,5 +1,6 @@
 //! A conversation with the server that ends when its call does. Every read goes through one.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,12 +9,14 @@ use tokio_postgres::error::SqlState;
 
 use super::lock_wait::LockWait;
 use super::watcher::{TransactionId, Watched};
-use super::wire::{Batch, Pipeline, Reply, Wire};
+use super::wire::{Batch, Boundary, Pipeline, Reply, Wire};
 use super::{Connection, Database, ServerError};
 use crate::control::{Call, GiveWay};
 use crate::error::{Error, ErrorCode, Result};
 
 const BEGIN: &str = include_str!("../../sql/db/begin.sql");
+const BEGIN_SNAPSHOT: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
+const SHARE_SNAPSHOT: &str = include_str!("../../sql/db/share_snapshot.sql");
 const SETTINGS: &str = include_str!("../../sql/db/settings.sql");
 const WATCH_CLIENT: &str = include_str!("../../sql/db/watch_client.sql");
 const LOWER_TIMEOUT: &str = include_str!("../../sql/db/lower_timeout.sql");
@@ -35,21 +38,30 @@ pub fn lower_setting(name: &str, limit: Duration) -> String {
     LOWER_TIMEOUT.replace("{name}", name).replace("{ms}", &ms.to_string())
 }
 
+/// Which moment a transaction's statements see.
+#[derive(Clone, Copy)]
+pub enum Isolation<'a> {
+    /// Each its own.
+    PerStatement,
+    /// All the same.
+    Snapshot,
+    /// That of the snapshot which another transaction exported under this id.
+    Shared(&'a str),
+}
+
 /// Dropped without [`Session::close`], it closes its connection.
 pub struct Session {
     wire: Wire,
     database: Database,
     call: Call,
     watched: Option<Arc<Watched>>,
-    /// How many [`Reply::Ready`] the server still owes.
-    owed: usize,
+    /// The [`Reply::Ready`] that the server still owes.
+    owed: VecDeque<Boundary>,
     in_transaction: bool,
     /// Whether the server is skipping to the next sync after an error.
     failed: bool,
     /// Whether the last request sent is the `ROLLBACK`.
     rollback_queued: bool,
-    /// Whether the server has stopped a statement, as its `statement_timeout` does.
-    was_stopped: bool,
 }
 
 impl Session {
@@ -62,11 +74,10 @@ impl Session {
             database: database.clone(),
             call: call.for_transaction(),
             watched: None,
-            owed: 0,
+            owed: VecDeque::new(),
             in_transaction: false,
             failed: false,
             rollback_queued: false,
-            was_stopped: false,
         })
     }
 
@@ -79,24 +90,31 @@ impl Session {
     }
 
     /// The opening of a read-only transaction, whose answer [`Session::begun`] reads.
-    /// `begin` replaces the usual `BEGIN`. It ends with the savepoint `s`, under which a statement
-    /// fails rather than wait for a lock, until [`Pipeline::restore_lock_timeout`].
+    /// It ends with the savepoints `outermost` and `s`, under which
+    /// a statement fails rather than wait for a lock, until [`Pipeline::restore_lock_timeout`].
     ///
     /// A pipeline must hold only one transaction: Supabase's pooler drops the replies that follow
     /// the end of the first.
-    pub fn opening(&self, begin: Option<&str>, settings: &str) -> Pipeline {
+    pub fn opening(&self, isolation: Isolation<'_>, settings: &str) -> Pipeline {
+        let (begin, share) = match isolation {
+            Isolation::PerStatement => (BEGIN, String::new()),
+            Isolation::Snapshot => (BEGIN_SNAPSHOT, String::new()),
+            Isolation::Shared(id) => {
+                (BEGIN_SNAPSHOT, SHARE_SNAPSHOT.replace("{snapshot}", &id.replace('\'', "''")))
+            }
+        };
         let limit = self.call.timeout().map(|limit| limit.saturating_add(SERVER_TIMEOUT_MARGIN));
         let timeout =
             limit.map_or(String::new(), |limit| lower_setting("statement_timeout", limit));
-        // Citus repeats on its workers the whole of a script that holds a SET. Pgpool-II sends a
-        // script to the primary alone, but the savepoint must reach every server that its rollback does.
+        let settings =
+            [&share, SETTINGS, WATCH_CLIENT, &self.temp_file_limit(), &timeout, settings];
+        // Citus repeats on its workers the whole of a script that holds a SET.
         Pipeline::default()
-            .script(begin.unwrap_or(BEGIN))
-            .script(&[SETTINGS, WATCH_CLIENT, &self.temp_file_limit(), &timeout, settings].concat())
-            .script(IDENTIFY)
-            .command(SAME_SERVER)
-            .command("SAVEPOINT s")
-            .sync()
+            .script(begin)
+            .script(&settings.concat())
+            .script(&format!("{IDENTIFY}; SAVEPOINT outermost"))
+            .script(SAME_SERVER)
+            .script("SAVEPOINT s")
     }
 
     fn temp_file_limit(&self) -> String {
@@ -121,9 +139,10 @@ impl Session {
             states.iter().any(|state| error.sqlstate() == Some(state.code()))
         };
         match self.reach_sync().await {
-            Err(error) if is_missing(&error) => Err(spread_over_servers()),
-            reached => reached.map(drop),
-        }
+            Err(error) if is_missing(&error) => return Err(spread_over_servers()),
+            reached => reached?,
+        };
+        self.reach_sync().await.map(drop)
     }
 
     fn watch(&mut self, mut identity: Batch) -> Result<()> {
@@ -150,26 +169,29 @@ impl Session {
 
     /// The requests leave while [`Session::reply`] waits.
     pub fn send(&mut self, pipeline: Pipeline) -> Result<()> {
-        let syncs = pipeline.syncs();
+        let boundaries = pipeline.boundaries().to_vec();
         self.wire.queue(pipeline)?;
-        self.owed += syncs;
+        self.owed.extend(boundaries);
         Ok(())
     }
 
     /// Queues the end of the transaction.
     pub fn queue_rollback(&mut self) -> Result<()> {
-        self.send(Pipeline::default().script("ROLLBACK"))?;
+        self.send(Pipeline::default().command("ROLLBACK").sync())?;
         self.rollback_queued = true;
         Ok(())
     }
 
-    /// The next reply, or `None` where the server has reached a sync. Dropping the future loses nothing.
+    /// The next reply, or `None` at the end of an answer. Dropping the future loses nothing.
     pub async fn reply(&mut self) -> Result<Option<Reply>> {
-        if self.owed == 0 {
-            return Ok(None);
+        while let Some(&boundary) = self.owed.front() {
+            let reply = self.call.await_server(self.wire.next()).await?;
+            let reply = self.unless_ready(reply);
+            if reply.is_some() || boundary == Boundary::EndOfAnswer {
+                return Ok(reply);
+            }
         }
-        let reply = self.call.await_server(self.wire.next()).await?;
-        Ok(self.unless_ready(reply))
+        Ok(None)
     }
 
     /// Reads on to the next sync, and fails if the server did on the way. Returns the last rows.
@@ -194,25 +216,22 @@ impl Session {
 
     fn unless_ready(&mut self, reply: Reply) -> Option<Reply> {
         self.failed |= matches!(reply, Reply::Failed(_));
-        self.was_stopped |= is_cancellation(&reply);
         let Reply::Ready { in_transaction } = reply else { return Some(reply) };
         self.failed = false;
-        self.owed -= 1;
+        self.owed.pop_front();
         self.in_transaction = in_transaction;
         None
     }
 
     /// Whether any statement that was sent may still be running.
     fn is_busy(&self) -> bool {
-        self.owed > usize::from(self.failed) + usize::from(self.rollback_queued)
+        self.owed.len() > usize::from(self.failed) + usize::from(self.rollback_queued)
     }
 
     /// Stops whatever still runs on the server, and ends the transaction.
     pub async fn close(mut self) {
         if !self.is_busy() {
-            let is_idle = matches!(timeout(CLOSE_WAIT, self.settle()).await, Ok(Ok(Settled::Idle)));
-            // What was stopped may have been a query of Pgpool-II's own, which then refuses the next BEGIN.
-            if is_idle && !self.was_stopped {
+            if matches!(timeout(CLOSE_WAIT, self.settle()).await, Ok(Ok(Settled::Idle))) {
                 self.wire.release();
             }
             return;
@@ -244,8 +263,8 @@ impl Session {
     }
 
     async fn settle(&mut self) -> Result<Settled> {
-        while self.owed > 0 || self.in_transaction {
-            if self.owed == 0 {
+        while !self.owed.is_empty() || self.in_transaction {
+            if self.owed.is_empty() {
                 self.queue_rollback()?;
             }
             let reply = self.wire.next().await?;

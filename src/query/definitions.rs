@@ -5,8 +5,8 @@ use tokio_postgres::types::Type;
 
 use super::custom_types::name_types;
 use super::transaction::{PostChecks, Transaction, leaves_server_ready};
-use crate::db::Context;
 use crate::db::wire::Field;
+use crate::db::{Context, Isolation};
 use crate::error::{Error, Result};
 use crate::sql::{Bindings, Definitions, Script, Statement};
 use crate::table::{Column, CustomTypes, columns};
@@ -56,7 +56,8 @@ pub async fn describe(
         return Ok(Vec::new());
     }
     let statements = Vec::from_iter(names.iter().map(|name| no_rows_of(name, definitions)));
-    let mut transaction = Transaction::open(context, None, PostChecks::default()).await?;
+    let mut transaction =
+        Transaction::open(context, Isolation::PerStatement, PostChecks::default()).await?;
     let answers = ask(&mut transaction, &statements, trial).await;
     transaction.close().await;
 

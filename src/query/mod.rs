@@ -26,4 +26,4 @@ pub use outcome::Outcome;
 pub(crate) use outcome::{Extent, Item};
 pub(crate) use review::Review;
 pub(crate) use run::{Run, results_bytes};
-pub(crate) use transaction::{BEGIN_SNAPSHOT, PostChecks, Transaction};
+pub(crate) use transaction::{PostChecks, Transaction};

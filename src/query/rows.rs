@@ -8,9 +8,9 @@ use tokio::time::timeout;
 use super::custom_types::custom_types;
 use super::facts::Lookup;
 use super::split::{self, Split};
-use super::transaction::{BEGIN_SNAPSHOT, Observed, PostChecks, Transaction, leaves_server_ready};
+use super::transaction::{Observed, PostChecks, Transaction, leaves_server_ready};
 use crate::db::wire::Batch;
-use crate::db::{Context, LockQueue, is_lock_timeout, lower_setting};
+use crate::db::{Context, Isolation, LockQueue, is_lock_timeout, lower_setting};
 use crate::error::{Error, ErrorCode, Result};
 use crate::sql::Statement;
 use crate::sql::parsed::Facts;
@@ -108,8 +108,8 @@ impl<'a> Rows<'a> {
         }
         let context = Context { settings: &self.settings, ..self.context };
         let post_checks = PostChecks { unmoved: snapshot, row_security: check_row_security };
-        let transaction =
-            Transaction::open(context, snapshot.then_some(BEGIN_SNAPSHOT), post_checks).await?;
+        let isolation = if snapshot { Isolation::Snapshot } else { Isolation::PerStatement };
+        let transaction = Transaction::open(context, isolation, post_checks).await?;
         let transaction = self.transactions.push_mut(transaction);
 
         let (statements, lookup) = (self.statements, self.lookup.take());

@@ -16,12 +16,12 @@ use crate::db::Context;
 use crate::db::NO_JIT;
 use crate::db::read::Select;
 use crate::db::wire::{Batch, Field, Pipeline, Reply};
-use crate::db::{LockWait, ServerError, Session};
+use crate::db::{Isolation, LockWait, ServerError, Session};
 use crate::error::{Error, ErrorCode, Result};
 use crate::sql::{Statement, not_read_only};
 
 const STAYED_READ_ONLY: &str = include_str!("../../sql/query/stayed_read_only.sql");
-pub const BEGIN_SNAPSHOT: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;";
+const EXPORT_SNAPSHOT: &str = include_str!("../../sql/query/export_snapshot.sql");
 const UNMOVED: &str = include_str!("../../sql/query/unmoved.sql");
 
 /// A small result, with NULL as empty text.
@@ -60,14 +60,14 @@ pub struct Transaction {
 }
 
 impl Transaction {
-    /// `begin` replaces the usual `BEGIN`. Nothing is sent until a reply is awaited.
+    /// Nothing is sent until a reply is awaited.
     pub async fn open(
         context: Context<'_>,
-        begin: Option<&str>,
+        isolation: Isolation<'_>,
         post_checks: PostChecks,
     ) -> Result<Self> {
         let mut session = Session::connect(context.database, context.call).await?;
-        session.send(session.opening(begin, context.settings))?;
+        session.send(session.opening(isolation, context.settings))?;
         Ok(Self {
             session,
             post_checks,
@@ -91,7 +91,8 @@ impl Transaction {
 
     /// Queues the validation and the planning of `statement`, and keeps the locks that these take.
     pub fn validate(&mut self, statement: &Statement) -> Result<()> {
-        self.session.send(keeping_locks(bound(undo(), statement, None, &[]).describe_bound()))
+        self.session
+            .send(keeping_locks(bound(Pipeline::undo(), statement, None, &[]).describe_bound()))
     }
 
     /// The answer to [`Transaction::validate`].
@@ -111,12 +112,13 @@ impl Transaction {
         part: Option<&str>,
         binary: &[bool],
     ) -> Result<()> {
-        self.run_after(undo(), statement, part, binary)
+        self.run_after(Pipeline::undo(), statement, part, binary)
     }
 
     /// As [`Transaction::run`], after `commands` of our own whose settings end with the statement.
     pub fn run_under(&mut self, statement: &Statement, commands: &[String]) -> Result<()> {
-        let prepared = commands.iter().fold(undo(), |pipeline, command| pipeline.command(command));
+        let prepared =
+            commands.iter().fold(Pipeline::undo(), |pipeline, command| pipeline.command(command));
         self.run_after(prepared, statement, None, &[])
     }
 
@@ -147,13 +149,13 @@ impl Transaction {
 
     /// The columns of the next statement, once the server has found it to be a read and has its locks.
     pub async fn fields(&mut self, statement: &Statement) -> Result<Vec<Field>> {
-        // The statement is described, then its cursor, and then the statement as it is bound.
+        // Two descriptions mark the steps of `bound`, and the third is that of the statement.
         self.nth_description(2, statement).await
     }
 
     /// Queues a request for the columns of `statement`, which is neither planned nor run.
     pub fn queue_description(&mut self, statement: &Statement) -> Result<()> {
-        self.session.send(undo().parse(&statement.sent().sql).describe().sync())
+        self.session.send(Pipeline::undo().parse(&statement.sent().sql).describe().sync())
     }
 
     /// The answer to [`Transaction::queue_description`].
@@ -245,14 +247,16 @@ impl Transaction {
         &mut self,
         (sql, parameters): Select<'_>,
     ) -> Result<Vec<T>> {
-        self.session.send(keeping_locks(undo().bind_typed(sql, parameters).run_bound()))?;
+        self.session
+            .send(keeping_locks(Pipeline::undo().bind_typed(sql, parameters).run_bound()))?;
         self.looked_up().await
     }
 
     /// Queues a query of the catalog, whose answer [`Transaction::looked_up`] reads. Its setting ends
     /// with the next statement's start.
     pub fn queue_lookup(&mut self, (sql, parameters): Select<'_>) -> Result<()> {
-        self.session.send(undo().command(NO_JIT).bind_typed(sql, parameters).run_bound().sync())
+        self.session
+            .send(Pipeline::undo().command(NO_JIT).bind_typed(sql, parameters).run_bound().sync())
     }
 
     pub async fn looked_up<T: DeserializeOwned>(&mut self) -> Result<Vec<T>> {
@@ -280,18 +284,14 @@ impl Transaction {
 
     /// The top step of the plan for `query`, which is not run. It keeps the locks that planning takes.
     pub async fn plan(&mut self, query: &str, parameters: &[impl AsRef<str>]) -> Result<Value> {
-        let explain = undo().parse(&format!("EXPLAIN (FORMAT json) {query}"));
+        let explain = Pipeline::undo().parse(&format!("EXPLAIN (FORMAT json) {query}"));
         self.session.send(keeping_locks(explain.bind(parameters, &[]).run_bound()))?;
         Ok(self.looked_up::<Value>().await?.pop().unwrap_or_default()[0]["Plan"].clone())
     }
 
     /// The id under which other connections can see what this one sees now.
     pub async fn export_snapshot(&mut self) -> Result<String> {
-        // It cannot be taken inside a savepoint.
-        let export = Pipeline::default()
-            .command("RELEASE s")
-            .command("SELECT pg_catalog.to_json(pg_catalog.pg_export_snapshot())");
-        self.session.send(export.command("SAVEPOINT s").sync())?;
+        self.session.send(Pipeline::default().script(EXPORT_SNAPSHOT))?;
         Ok(self.looked_up::<String>().await?.concat())
     }
 
@@ -322,14 +322,10 @@ impl Transaction {
     }
 }
 
-/// Undoes an earlier failure, and itself fails unless the transaction has begun.
-fn undo() -> Pipeline {
-    Pipeline::default().command("ROLLBACK TO s")
-}
-
-/// Ends `pipeline` so that the next [`undo`] does not release its locks.
+/// Ends `pipeline` so that the next [`Pipeline::undo`] does not release its locks.
 fn keeping_locks(pipeline: Pipeline) -> Pipeline {
-    pipeline.command("RELEASE s").command("SAVEPOINT s").sync()
+    // The earlier `s` stays: after a failure, Pgpool-II's standby could get a release and nothing more.
+    pipeline.command("SAVEPOINT s").sync()
 }
 
 /// Validates `statement`, and binds it or the `part` that we derived from it.
@@ -337,7 +333,9 @@ fn bound(start: Pipeline, statement: &Statement, part: Option<&str>, binary: &[b
     let (sent, query) = (statement.sent(), statement.sent_query());
     // A cursor admits exactly one query, with no INTO and no write inside a WITH.
     let cursor = format!("DECLARE c NO SCROLL CURSOR FOR {}", query.unwrap_or("SELECT"));
-    let mut validated = start.parse(&sent.sql).describe().parse(&cursor).describe();
+    // Each description shows that a step has passed. Pgpool-II can hang on a long one this early.
+    let parsed = start.parse(&sent.sql).parse("SELECT").describe();
+    let mut validated = parsed.parse(&cursor).describe();
     if let Some(explained) = query.filter(|_| !statement.is_query()) {
         // EXPLAIN plans only as it runs, and would then wait for partitions while it holds their parent.
         validated = validated.parse(explained).bind(&sent.parameters, &[]);

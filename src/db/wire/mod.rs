@@ -18,7 +18,7 @@ use tokio::time::{Instant, timeout_at};
 use tokio_postgres::fallible_iterator::FallibleIterator;
 
 pub use batch::{Batch, Cell};
-pub use pipeline::{Parameter, Pipeline};
+pub use pipeline::{Boundary, Parameter, Pipeline};
 
 use self::batch::HEADER_BYTES;
 use super::database::Pooled;
@@ -196,7 +196,13 @@ fn decode(input: &mut BytesMut) -> io::Result<Option<Reply>> {
         Some(Message::NoData) => Reply::Fields(Vec::new()),
         Some(Message::CommandComplete(_) | Message::EmptyQueryResponse) => Reply::Complete,
         Some(Message::NoticeResponse(body)) => Reply::Notice(ServerError::parse(body.fields())?),
-        Some(Message::ErrorResponse(body)) => Reply::Failed(ServerError::parse(body.fields())?),
+        Some(Message::ErrorResponse(body)) => {
+            let error = ServerError::parse(body.fields())?;
+            Reply::Failed(ServerError {
+                position: error.position.map(pipeline::unlabelled),
+                ..error
+            })
+        }
         Some(Message::ReadyForQuery(body)) => {
             Reply::Ready { in_transaction: body.status() != b'I' }
         }
@@ -204,7 +210,6 @@ fn decode(input: &mut BytesMut) -> io::Result<Option<Reply>> {
             // Some poolers answer a Parse from their cache, and out of turn.
             Message::ParseComplete
             | Message::BindComplete
-            | Message::CloseComplete
             | Message::ParameterDescription(_)
             | Message::ParameterStatus(_)
             | Message::NotificationResponse(_),

@@ -1,4 +1,8 @@
 //! Requests that travel to the server together.
+//!
+//! Pgpool-II shapes them more than PostgreSQL does. It sends savepoints and a lone `SET` to the primary
+//! and a standby, and a script to the primary alone. A read may go to the standby, which lacks our
+//! settings, unless it starts with a comment or the transaction seems to have written.
 
 use std::io;
 use std::sync::Arc;
@@ -11,30 +15,50 @@ use tokio_postgres::types::{self, ToSql, Type};
 use crate::error::{Error, ErrorCode, Result};
 
 const RESTORE_LOCK_TIMEOUT: &str = include_str!("../../../sql/db/restore_lock_timeout.sql");
+/// Opens every parsed statement, and shows a DBA whose it is. It also keeps Pgpool-II from looking up the
+/// functions in a query, which it would do under our time limit.
+const LABEL: &str = "/* ctxd-skill */ ";
 const NO_VALUES: &[&str] = &[];
 
 /// A value for one of our own queries.
 pub type Parameter<'a> = (&'a (dyn ToSql + Sync), Type);
 
-/// Names no statement, and no portal that it does not close, so nothing stays behind on a pooler's connection.
-/// After an error the server skips everything up to the next [`Pipeline::sync`].
+/// Where the server says that it is ready.
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub enum Boundary {
+    EndOfAnswer,
+    WithinAnswer,
+}
+
+/// Names no statement, and no portal that outlasts its savepoint, so nothing stays behind on a pooler's
+/// connection. After an error the server skips everything up to the next [`Pipeline::sync`].
 #[derive(Default)]
 pub struct Pipeline {
     bytes: BytesMut,
     failure: Option<Arc<io::Error>>,
-    syncs: usize,
+    boundaries: Vec<Boundary>,
 }
 
 impl Pipeline {
-    /// Runs any number of statements, so it is for our own SQL alone.
+    /// Starts again from the last savepoint `s`, which undoes a failure and releases the locks taken
+    /// since. What follows is skipped unless the transaction has begun.
+    pub fn undo() -> Self {
+        // The rollback makes Pgpool-II forget that the transaction wrote, and a savepoint counts as a
+        // write again. After a failure it counts only once a sync has shown that the failure is over.
+        let undone = Self::default().command("ROLLBACK TO s").sync_at(Boundary::WithinAnswer);
+        undone.command("SAVEPOINT begun")
+    }
+
+    /// Runs any number of statements, so it is for our own SQL alone. Pgpool-II loses its place if a
+    /// script is queued behind other requests that fail.
     pub fn script(mut self, sql: &str) -> Self {
-        self.syncs += 1;
+        self.boundaries.push(Boundary::EndOfAnswer);
         self.push(|bytes| frontend::query(sql, bytes))
     }
 
     /// Has the server check exactly one statement, without running it.
     pub fn parse(self, sql: &str) -> Self {
-        self.push(|bytes| frontend::parse("", sql, [], bytes))
+        self.push(|bytes| frontend::parse("", &labelled(sql), [], bytes))
     }
 
     /// Asks for the parameters and columns of the statement parsed last.
@@ -73,10 +97,8 @@ impl Pipeline {
     pub fn restore_lock_timeout(self) -> Self {
         // The unnamed portal holds that statement.
         const PORTAL: &str = "restore";
-        self.parse(RESTORE_LOCK_TIMEOUT).bind_to(PORTAL, NO_VALUES, &[]).push(|bytes| {
-            frontend::execute(PORTAL, 0, bytes)?;
-            frontend::close(b'P', PORTAL, bytes)
-        })
+        let bound = self.parse(RESTORE_LOCK_TIMEOUT).bind_to(PORTAL, NO_VALUES, &[]);
+        bound.push(|bytes| frontend::execute(PORTAL, 0, bytes))
     }
 
     /// Asks for the columns of the statement bound last.
@@ -97,7 +119,8 @@ impl Pipeline {
     pub fn bind_typed(self, sql: &str, parameters: &[Parameter<'_>]) -> Self {
         const BINARY: i16 = 1;
         self.push(|bytes| {
-            frontend::parse("", sql, parameters.iter().map(|(_, kind)| kind.oid()), bytes)?;
+            let types = parameters.iter().map(|(_, kind)| kind.oid());
+            frontend::parse("", &labelled(sql), types, bytes)?;
             let write = |(value, kind): &Parameter<'_>, bytes: &mut BytesMut| {
                 Ok(match value.to_sql_checked(kind, bytes)? {
                     types::IsNull::Yes => IsNull::Yes,
@@ -115,22 +138,25 @@ impl Pipeline {
         self
     }
 
-    pub fn sync(mut self) -> Self {
-        self.syncs += 1;
+    pub fn sync(self) -> Self {
+        self.sync_at(Boundary::EndOfAnswer)
+    }
+
+    fn sync_at(mut self, boundary: Boundary) -> Self {
+        self.boundaries.push(boundary);
         frontend::sync(&mut self.bytes);
         self
     }
 
     pub fn then(mut self, next: &Self) -> Self {
         self.bytes.extend_from_slice(&next.bytes);
-        self.syncs += next.syncs;
+        self.boundaries.extend(&next.boundaries);
         self.failure = self.failure.or_else(|| next.failure.clone());
         self
     }
 
-    /// How many times the server will say that it is ready.
-    pub fn syncs(&self) -> usize {
-        self.syncs
+    pub fn boundaries(&self) -> &[Boundary] {
+        &self.boundaries
     }
 
     pub(super) fn into_bytes(self) -> Result<BytesMut> {
@@ -145,4 +171,15 @@ impl Pipeline {
         }
         self
     }
+}
+
+fn labelled(sql: &str) -> String {
+    // pg_hint_plan reads only the first comment.
+    let label = if sql.contains("/*+") { "" } else { LABEL };
+    format!("{label:width$}{sql}", width = LABEL.len())
+}
+
+/// The server's position in a statement, as it was before it got its label.
+pub(super) fn unlabelled(position: usize) -> usize {
+    position.saturating_sub(LABEL.len())
 }

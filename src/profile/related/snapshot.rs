@@ -11,9 +11,9 @@ use super::found::Row;
 use crate::catalog::{Part, Table};
 use crate::control::Call;
 use crate::db::wire::Field;
-use crate::db::{Context, NO_JIT, lower_setting};
+use crate::db::{Context, Isolation, NO_JIT, lower_setting};
 use crate::error::{Error, ErrorCode, Result};
-use crate::query::{BEGIN_SNAPSHOT, PostChecks, Transaction};
+use crate::query::{PostChecks, Transaction};
 use crate::sql::{Bindings, Definitions, Script, Statement};
 use crate::text::{identifier, size, thousands};
 
@@ -49,7 +49,7 @@ impl Snapshot {
         }
         let checks = PostChecks { unmoved: true, row_security: false };
         let context = Context { settings: NO_JIT, ..context };
-        let transaction = Transaction::open(context, Some(BEGIN_SNAPSHOT), checks).await?;
+        let transaction = Transaction::open(context, Isolation::Snapshot, checks).await?;
         Ok(Self { transaction, parts, bytes_left: MAX_BYTES, ended_by: None })
     }
 

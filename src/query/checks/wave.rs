@@ -1,11 +1,9 @@
 //! Sending a wave of probes in one round trip, under the guard and under one snapshot.
 
 use super::schedule::Started;
-use crate::db::{Context, NO_JIT, lower_setting};
+use crate::db::{Context, Isolation, NO_JIT, lower_setting};
 use crate::error::{Error, Result};
-use crate::query::transaction::{
-    BEGIN_SNAPSHOT, PostChecks, TextRows, Transaction, leaves_server_ready,
-};
+use crate::query::transaction::{PostChecks, TextRows, Transaction, leaves_server_ready};
 use crate::sql::{Script, Statement};
 
 /// One run of a probe.
@@ -68,7 +66,7 @@ async fn exchange(
     replies: &mut Vec<Result<TextRows>>,
 ) -> Result<()> {
     let mut transaction =
-        Transaction::open(context, Some(BEGIN_SNAPSHOT), PostChecks::default()).await?;
+        Transaction::open(context, Isolation::Snapshot, PostChecks::default()).await?;
     let exchanged = async {
         for request in requests {
             transaction.run_under(&request.statement, &request.settings)?;

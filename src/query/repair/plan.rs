@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::advice::Advice;
-use crate::db::{Context, is_lock_timeout};
+use crate::db::{Context, Isolation, is_lock_timeout};
 use crate::error::{Error, Result};
 use crate::hint::Hint;
 use crate::query::transaction::{PostChecks, Transaction};
@@ -66,7 +66,8 @@ pub async fn diagnose(
     statement: &Statement,
 ) -> Result<Option<PlanDiagnosis>> {
     let Some(query) = statement.sent_query() else { return Ok(None) };
-    let mut transaction = Transaction::open(context, None, PostChecks::default()).await?;
+    let mut transaction =
+        Transaction::open(context, Isolation::PerStatement, PostChecks::default()).await?;
     let plan = transaction.plan(query, &statement.sent().parameters).await;
     transaction.close().await;
     Ok(serde_json::from_value::<Step>(plan?).ok().map(|plan| {

@@ -14,14 +14,13 @@ use tokio_postgres::types::Type;
 
 use self::scan::Scan;
 use super::transaction::{PostChecks, Transaction};
-use crate::db::Context;
+use crate::db::{Context, Isolation};
 use crate::error::Result;
 use crate::sql::Statement;
 
 const TABLE: &str = include_str!("../../../sql/query/split_table.sql");
 const UNSTEADY: &str = include_str!("../../../sql/query/split_unsteady.sql");
 const MAY_EXPORT: &str = "SELECT pg_catalog.to_json(pg_catalog.has_function_privilege('pg_catalog.pg_export_snapshot()', 'EXECUTE'))";
-const BEGIN_WORKER: &str = include_str!("../../../sql/query/split_worker.sql");
 
 /// A pool with too few connections, ours or a pooler's, would wait for one that we ourselves hold.
 const JOIN_WAIT: Duration = Duration::from_secs(10);
@@ -94,9 +93,9 @@ pub async fn join(
     snapshot: &str,
     queries: &[String],
 ) -> Result<Vec<Transaction>, String> {
-    let begin = BEGIN_WORKER.replace("{snapshot}", &snapshot.replace('\'', "''"));
+    let isolation = Isolation::Shared(snapshot);
     let join = async |sql: &String| {
-        let mut worker = Transaction::open(context, Some(&begin), PostChecks::default()).await?;
+        let mut worker = Transaction::open(context, isolation, PostChecks::default()).await?;
         // Planning locks the partitions, which must happen while the first transaction holds them.
         worker.plan(sql, statement.parameters()).await?;
         Result::<_>::Ok(worker)

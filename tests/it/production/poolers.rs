@@ -47,6 +47,15 @@ impl Drop for Pgpool {
     }
 }
 
+/// `prod` leads through the Pgpool-II, to a primary and the standby.
+fn behind_pgpool(production: &Production, settings: &str) -> (Pgpool, Cluster) {
+    let standby = production.cluster.standby();
+    let pgpool = Pgpool::start(&production.cluster, &standby, settings);
+    assert_eq!(Sql::connect(&pgpool.url).value("SELECT current_setting('in_hot_standby')"), "on");
+    production.connect_to(&pgpool.url, &[]);
+    (pgpool, standby)
+}
+
 #[test]
 fn every_command_works_through_pgpool_with_a_standby() {
     let production = Production::new();
@@ -54,10 +63,7 @@ fn every_command_works_through_pgpool_with_a_standby() {
         "CREATE TABLE big AS SELECT generate_series(1, 9000) id; CREATE SEQUENCE s; GRANT ALL ON s TO reader;
          ALTER ROLE reader SET DateStyle = 'German'",
     );
-    let standby = production.cluster.standby();
-    let pgpool = Pgpool::start(&production.cluster, &standby, "");
-    assert_eq!(Sql::connect(&pgpool.url).value("SELECT current_setting('in_hot_standby')"), "on");
-    production.connect_to(&pgpool.url, &[]);
+    let _servers = behind_pgpool(&production, "");
     let query = |sql: &str, flags: &[&str]| production.run(&[&["query", sql], flags].concat());
 
     for _ in 0..10 {
@@ -67,14 +73,12 @@ fn every_command_works_through_pgpool_with_a_standby() {
     query("SELECT date '2026-01-02' FROM a WHERE id = $1", &["-p", "1"])
         .ok()
         .prints("2026-01-02\n");
-    // Pgpool-II can lose what follows a failure in a pipeline, as docs/support.md says, so that comes last.
-    for flags in [&[][..], &["--snapshot"]] {
-        let report = query("SELECT count(*) FROM b; SELECT 1 / 0", flags).exits(1).stdout;
-        assert!(report.contains("count\n100\n") && report.contains("division by zero"), "{report}");
-    }
     query("SELECT nextval('s')", &[]).exits(4);
-    query("SELECT count(*) FROM a WHERE note = 'ROW 1'", &["--checks", "all"]).ok().says("caution");
-    query("TABLE big", &["-o", "big.parquet", "--jobs", "2"]).ok().says("9000 rows");
+    let misspelt = "SELECT count(*) FROM a WHERE note = 'ROW 1'";
+    let in_time = query(misspelt, &[]).ok();
+    assert!(!in_time.stderr.contains("failed"), "{in_time:?}");
+    query(misspelt, &["--checks", "all"]).ok().says("caution");
+    query("TABLE big", &["-o", "big.parquet", "--jobs", "2"]).ok().says("9000 rows").says("2 jobs");
     assert!(production.run(&["schema"]).ok().stdout.contains("a 100 rows"));
     assert!(production.run(&["find", "row 7", "--exact"]).ok().stdout.contains("row 7"));
     production.run(&["doctor"]).ok();
@@ -85,13 +89,33 @@ fn every_command_works_through_pgpool_with_a_standby() {
     finish(export).exits(1).says("gave way");
 }
 
+/// Each fault that this guards against depends on where Pgpool-II's reads cut the requests, so their
+/// lengths vary.
+#[test]
+fn through_pgpool_every_statement_has_its_settings_whatever_failed_before_it() {
+    let production = Production::new();
+    let _servers = behind_pgpool(&production, "");
+    let wide = String::from_iter((0..300).map(|at| format!(", id AS one_of_many_columns_{at}")));
+    for round in 0..12 {
+        let padding = "x".repeat(round * 150);
+        let zone = format!("SELECT current_setting('TimeZone') WHERE '{padding}' <> '-'");
+        let script = format!(
+            "SET TIME ZONE 'Asia/Tokyo'; {zone}; SELECT 1 / 0; {zone}; SELECT nothing; {zone}; SHOW TimeZone;
+             SELECT current_setting('TimeZone') {wide} FROM a LIMIT 1; SELECT 1 / (id - 50) FROM a"
+        );
+        for flags in [&[][..], &["--snapshot"]] {
+            let ran =
+                production.run(&[&["query", &script, "--inline-bytes", "99kB"], flags].concat());
+            let count = |text: &str| ran.stdout.matches(text).count();
+            assert_eq!((count("\nAsia/Tokyo"), count("division by zero")), (5, 2), "{ran:?}");
+        }
+    }
+}
+
 #[test]
 fn a_pgpool_that_would_run_a_statement_without_its_settings_is_refused() {
     let production = Production::new();
-    let standby = production.cluster.standby();
-    let pgpool =
-        Pgpool::start(&production.cluster, &standby, "disable_load_balance_on_write = off");
-    production.connect_to(&pgpool.url, &[]);
+    let _servers = behind_pgpool(&production, "disable_load_balance_on_write = off");
     let sql = "SET TIME ZONE 'Asia/Tokyo'; SELECT current_setting('TimeZone')";
     production.run(&["query", sql]).exits(3).says("disable_load_balance_on_write");
 }

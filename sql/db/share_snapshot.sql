@@ -1,4 +1,3 @@
-BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
 SET TRANSACTION SNAPSHOT '{snapshot}';
--- The ranges are the parallelism.
+-- The connections that share it are the parallelism.
 SET LOCAL max_parallel_workers_per_gather = 0;
