@@ -30,6 +30,7 @@ use crate::sql::{Script, Statement};
 const SPOTS: &[for<'a> fn(Block<'a>) -> Vec<Spot<'a>>] = &[
     null_left_out::spots,
     not_in_null::spots,
+    null_on_top::spots,
     day_boundary::spots,
     time_reading::spots,
     overcount::spots,

@@ -38,6 +38,16 @@ const READINGS: &[(&str, &str, &str)] = &[
         "SELECT id FROM t ORDER BY extra DESC, id LIMIT 1",
         "SELECT id FROM t ORDER BY coalesce(extra, -1) DESC, id LIMIT 1",
     ),
+    (
+        "null_on_top",
+        "SELECT sum(id) FROM (SELECT id, rank() OVER (PARTITION BY n ORDER BY extra DESC) FROM t) r WHERE rank = 1",
+        "SELECT sum(id) FROM t WHERE extra IS NOT DISTINCT FROM (SELECT max(extra) FROM t o WHERE o.n = t.n)",
+    ),
+    (
+        "null_on_top",
+        "SELECT sum(id) FROM (SELECT DISTINCT ON (n) id FROM t ORDER BY n, extra DESC, id) firsts",
+        "SELECT sum(id) FROM (SELECT (array_agg(id ORDER BY coalesce(extra, -1) DESC, id))[1] id FROM t GROUP BY n) f",
+    ),
     ("text_order", "SELECT max(weight) FROM t", "SELECT max(weight::int) FROM t"),
     ("text_order", "SELECT count(*) FROM t WHERE weight < '50'", "SELECT count(*) FROM t WHERE weight::int < 50"),
     (
