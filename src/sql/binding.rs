@@ -12,6 +12,10 @@ use crate::text::{count, one_line, shorten};
 
 /// The protocol counts them in 16 bits.
 const MAX_PARAMETERS: usize = u16::MAX as usize;
+/// What may follow a whole key to sort or group by.
+const WORDS_AFTER_KEY: &[&str] = &[
+    "ASC", "DESC", "NULLS", "LIMIT", "OFFSET", "FETCH", "HAVING", "ORDER", "ROWS", "RANGE", "UNION",
+];
 
 pub struct Bindings<'a> {
     /// For `$1`, `$2`, …
@@ -100,6 +104,7 @@ impl<'a> Bindings<'a> {
         let mut copied = span.start;
         for (at, token) in tokens.iter().enumerate() {
             let (value, end) = match named.get(&token.start) {
+                Some(_) if is_whole_key(tokens, at) => return Err(constant_key(tokens, at)),
                 Some(value) => (value, tokens[at + 1].end()),
                 None if renumber && let Some(number @ 1..) = number(token) => {
                     (&self.numbered[number - 1], token.end())
@@ -186,6 +191,28 @@ pub fn variable_at<'a>(tokens: &[Token<'a>], at: usize) -> Option<&'a str> {
         TokenKind::String => name.text.strip_prefix('\'')?.strip_suffix('\''),
         _ => None,
     }
+}
+
+/// Whether the variable at `at` is all of one key of `ORDER BY`, `GROUP BY` or `PARTITION BY`.
+fn is_whole_key(tokens: &[Token<'_>], at: usize) -> bool {
+    let ends_key = |next: &Token<'_>| next.is_any(&[",", ")", ";"]) || next.is_any(WORDS_AFTER_KEY);
+    let mut depth = 0_usize;
+    let mut opens_list = |token: &&Token<'_>| {
+        let is_opener = depth == 0 && token.is_any(&["BY", "SELECT", "(", "[", ";"]);
+        depth += usize::from(token.is_any(&[")", "]"]));
+        depth = depth.saturating_sub(token.is_any(&["(", "["]).into());
+        is_opener
+    };
+    tokens[..at].last().is_some_and(|before| before.is_any(&["BY", ","]))
+        && tokens.get(at + 2).is_none_or(ends_key)
+        && tokens[..at].iter().rfind(&mut opens_list).is_some_and(|opener| opener.is("BY"))
+}
+
+/// psql would put a column's name there. The server takes a parameter, and does nothing with it.
+fn constant_key(tokens: &[Token<'_>], at: usize) -> Error {
+    let name = variable_at(tokens, at).unwrap_or_default();
+    Error::usage(format!(":{name} is a value, so sorting or grouping by it does nothing"))
+        .with_hint("write the column's name in the SQL, or choose among columns with CASE")
 }
 
 fn number(token: &Token<'_>) -> Option<usize> {

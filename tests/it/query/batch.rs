@@ -86,6 +86,24 @@ fn names_bind_as_values_and_only_the_given_ones() {
 }
 
 #[test]
+fn a_name_that_was_meant_as_a_column_to_sort_or_group_by_is_refused() {
+    let space = with_table();
+    let by_n = |sql: &str| query(&space, sql, &["-v", "by=n"]);
+    for sql in [
+        "SELECT n FROM t ORDER BY :by DESC LIMIT 1",
+        "SELECT n FROM t ORDER BY coalesce(kind, 0), :'by'",
+        "SELECT :by, count(*) FROM t GROUP BY :by",
+        "SELECT rank() OVER (PARTITION BY :by ORDER BY n) FROM t",
+    ] {
+        by_n(sql).exits(2).says(":by is a value");
+    }
+    by_n("SELECT n FROM t ORDER BY CASE :by WHEN 'n' THEN n END DESC LIMIT 1").ok().prints("600\n");
+    by_n("SELECT rank() OVER (ORDER BY n), :by FROM t ORDER BY coalesce(NULL, :by), n LIMIT 1")
+        .ok()
+        .prints("1\tn\n");
+}
+
+#[test]
 fn files_follow_each_other_and_leading_settings_apply() {
     let space = Workspace::new();
     space.sql().execute("CREATE SCHEMA other; CREATE TABLE other.t AS SELECT 7 n");
