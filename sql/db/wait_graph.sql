@@ -8,12 +8,20 @@ WITH ours AS MATERIALIZED (
     WHERE server_began::timestamptz = pg_catalog.pg_postmaster_start_time()
       AND coalesce(a.xact_start = began::timestamptz, true)
 ), contended AS MATERIALIZED (
-    SELECT pid, locktype, mode, relation, granted FROM pg_catalog.pg_locks
+    -- On a standby only the replay of the primary's changes may lock a relation in this mode.
+    SELECT pid, locktype, mode, database, relation, granted,
+           (locktype, mode) = ('relation', 'AccessExclusiveLock') AND pg_catalog.pg_is_in_recovery() AS is_replay
+    FROM pg_catalog.pg_locks
     WHERE NOT granted OR mode = 'AccessExclusiveLock'
 ), waiting AS MATERIALIZED (
     -- Each call stops the lock manager for a moment, so none is made while sessions only wait for rows.
-    SELECT pid, mode, relation, pg_catalog.pg_blocking_pids(pid) AS blockers
-    FROM contended
+    -- pg_blocking_pids knows only sessions, and replay is none. It waits for every holder.
+    SELECT pid, mode, relation,
+           CASE WHEN is_replay
+                THEN ARRAY(SELECT held.pid FROM pg_catalog.pg_locks held
+                           WHERE held.granted AND (held.database, held.relation) = (c.database, c.relation))
+                ELSE pg_catalog.pg_blocking_pids(pid) END AS blockers
+    FROM contended c
     WHERE NOT granted
       AND EXISTS (SELECT FROM contended
                   WHERE NOT granted AND (locktype IN ('relation', 'virtualxid') OR pid IN (TABLE ours)))
@@ -21,6 +29,7 @@ WITH ours AS MATERIALIZED (
 SELECT pg_catalog.json_build_object(
     'pid', pid,
     'is_ours', pid IN (TABLE ours),
+    'is_replay', pid IN (SELECT pid FROM contended WHERE is_replay),
     'blockers', coalesce(w.blockers, '{}'),
     'wanted_mode', w.mode,
     'wanted_relation', w.relation::regclass::text,

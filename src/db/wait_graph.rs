@@ -17,6 +17,8 @@ const MAX_NAME_BYTES: usize = 64;
 pub struct Process {
     pub pid: i32,
     pub is_ours: bool,
+    /// Whether it is a standby's replay of the primary's changes.
+    is_replay: bool,
     blockers: Vec<i32>,
     pub wanted_mode: Option<String>,
     pub wanted_relation: Option<String>,
@@ -60,6 +62,9 @@ impl Display for Process {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.pid == 0 {
             return f.write_str("a prepared transaction");
+        }
+        if self.is_replay {
+            return f.write_str("this standby's replay of a change on the primary");
         }
         let named = |what: &str, name: &Option<String>| {
             Some(format!("{what} {}", one_line(&shorten(name.as_ref()?, MAX_NAME_BYTES))))

@@ -28,8 +28,8 @@ const INTERVAL: Duration = Duration::from_millis(200);
 const LINGER: Duration = Duration::from_secs(2);
 /// A pooler that has no connection to spare keeps us waiting.
 const LOOK_TIMEOUT: Duration = Duration::from_secs(5);
-/// A server that refuses a second connection is not asked five times a second.
-const RECONNECT_AFTER: Duration = Duration::from_secs(5);
+/// A server that refuses a second connection is asked less and less often, down to this.
+const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 
 /// What tells a transaction from any other, also behind a pooler or a load balancer.
 pub struct TransactionId {
@@ -158,6 +158,7 @@ impl Drop for Watcher {
 
 async fn keep_watch(route: &Route, list: &Mutex<List>) {
     let (mut connection, mut last_needed) = (None, Instant::now());
+    let mut pause = Duration::ZERO;
     loop {
         sleep(INTERVAL).await;
         let due = {
@@ -186,10 +187,14 @@ async fn keep_watch(route: &Route, list: &Mutex<List>) {
             None => None,
         };
         match graph {
-            Some(graph) => due.iter().for_each(|watched| watched.judge(&graph)),
+            Some(graph) => {
+                pause = Duration::ZERO;
+                due.iter().for_each(|watched| watched.judge(&graph));
+            }
             None => {
                 connection = None;
-                sleep(RECONNECT_AFTER).await;
+                sleep(pause).await;
+                pause = LONGEST_PAUSE.min(pause + INTERVAL);
             }
         }
     }

@@ -46,10 +46,10 @@ impl Reader {
     }
 
     pub(super) async fn no_such_file(&self, path: &CorpusPath) -> Error {
-        self.explain_absence(path)
-            .await
-            .unwrap_or_else(|error| error)
-            .with_database(self.database.label())
+        let error = self.explain_absence(path).await.unwrap_or_else(|error| error);
+        let standby = self.context().stale_standby().await.ok().flatten();
+        let cautions = standby.map(|stale| stale.caution());
+        cautions.into_iter().fold(error, Error::with_detail).with_database(self.database.label())
     }
 
     async fn explain_absence(&self, path: &CorpusPath) -> Result<Error> {

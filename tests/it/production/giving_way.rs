@@ -14,7 +14,7 @@ use crate::support::{eventually, send_signal};
 const SLEEPS: &str = "wait_event = 'PgSleep'";
 /// Gives the watcher time for some looks.
 const WATCHER_HAS_LOOKED: &str =
-    "query LIKE '%pg_blocking_pids%' AND query_start > backend_start + interval '1.5 s'";
+    "query LIKE '%Who waits for whom%' AND query_start > backend_start + interval '1.5 s'";
 /// Far more than the pipe, our queue and the socket hold.
 const FLOOD: &str = "SELECT repeat('x', 1000) FROM a, generate_series(1, 100000)";
 
@@ -99,6 +99,18 @@ fn a_batch_a_snapshot_and_jobs_give_way() {
         assert!(said.contains("gave way") && !said.contains("proxy"), "{said}");
         eventually("nothing is left running", || production.sessions(SLEEPS) == 0);
     }
+}
+
+#[test]
+fn a_watcher_that_loses_its_connection_opens_another() {
+    let production = Production::new();
+    let query = production.spawn(&["query", ENDLESS]);
+    production.await_session(WATCHER_HAS_LOOKED);
+    production.admin.execute(
+        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = 'reader' AND query LIKE '%Who waits for whom%'",
+    );
+    production.stall("a").into_iter().for_each(Blocked::succeeds);
+    finish(query).exits(1).says("gave way");
 }
 
 #[test]

@@ -94,7 +94,7 @@ fn a_wait_inside_a_function_is_named_too() {
     let holder = format!("on a, held by process {}", migration.value("SELECT pg_backend_pid()"));
     let query = production.spawn(&["query", "SELECT rows_of_a()"]);
     production.await_session(
-        "query LIKE '%pg_blocking_pids%' AND query_start > backend_start + interval '2 s'",
+        "query LIKE '%Who waits for whom%' AND query_start > backend_start + interval '2 s'",
     );
     migration.execute("COMMIT");
     finish(query).ok().prints("100\n").says(&holder);

@@ -1,8 +1,8 @@
-//! A standby that does not show the present says so.
+//! A standby that does not show the present says so, and its replay is not held up.
 
 use serde_json::json;
 
-use super::Production;
+use super::{ENDLESS, Production, finish};
 use crate::connections::cluster::Cluster;
 use crate::mcp::client::Client;
 use crate::support::eventually;
@@ -65,12 +65,38 @@ fn a_paused_standby_and_one_that_has_lost_its_primary_say_so() {
     standby.sql().execute("SELECT pg_wal_replay_pause()");
     assert_stale(&production, "replay on this standby is paused");
     production.run(&["files", "ls", "-d", &standby.url()]).ok().says("stale_standby");
+    production
+        .run(&["files", "read", "D/new", "-d", &standby.url()])
+        .exits(1)
+        .says("stale_standby");
     standby.sql().execute("SELECT pg_wal_replay_resume()");
     assert_current(&production);
 
     production.cluster.stop();
     eventually("it notices", || production.run(COUNT).stderr.contains("stale_standby"));
     assert_stale(&production, "this standby is not streaming");
+}
+
+#[test]
+fn on_a_standby_it_gives_way_to_the_replay_of_a_migration() {
+    let production = Production::new();
+    let standby = with_standby(&production);
+    let application = standby.sql();
+    // The server then never stops the query itself.
+    application.execute("ALTER SYSTEM SET max_standby_streaming_delay = -1");
+    application.execute("SELECT pg_reload_conf()");
+    let shows = |filter: &str| {
+        eventually(filter, || {
+            application.value(&format!("SELECT EXISTS (SELECT FROM {filter})")) == "t"
+        });
+    };
+    let query = production.spawn(&["query", ENDLESS]);
+    shows("pg_stat_activity WHERE wait_event = 'PgSleep'");
+    production.admin.execute("ALTER TABLE a ADD more int");
+    shows("pg_locks WHERE NOT granted");
+
+    application.execute("SET lock_timeout = '45s'; SELECT FROM a WHERE id = 1");
+    finish(query).exits(1).says("gave way to this standby's replay");
 }
 
 #[test]
