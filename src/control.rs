@@ -128,6 +128,11 @@ impl Call {
         self.created.elapsed()
     }
 
+    /// Is cancelled with this call.
+    pub(crate) fn cancellation(&self) -> CancellationToken {
+        self.cancellation.child_token()
+    }
+
     pub(crate) fn cancelled_by(self, cancellation: CancellationToken) -> Self {
         Self { cancellation, ..self }
     }

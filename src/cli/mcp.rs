@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 use clap::builder::PossibleValue;
 
-use super::Context;
 use super::sql_flags::Limits;
+use super::{Context, signals};
 use crate::call::Query;
+use crate::control::Call;
 use crate::mcp::{Offer, ToolGroup};
 
 /// Serve query, schema, find, related and the files verbs to an MCP client on standard input and output
@@ -58,5 +59,7 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     let server = offer.open()?;
     // Hosts keep standard error as the server's log.
     server.choice().inspect(|choice| context.output.note(choice));
-    Ok(server.serve_stdio().await?)
+    let whole = Call::default();
+    signals::cancel_on_signal(whole.clone())?;
+    Ok(server.serve_stdio(&whole).await?)
 }

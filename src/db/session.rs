@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
+use tokio::task::JoinSet;
 use tokio::time::timeout;
 use tokio_postgres::error::SqlState;
 
@@ -31,6 +32,9 @@ const SERVER_TIMEOUT_MARGIN: Duration = Duration::from_secs(1);
 const CLOSE_WAIT: Duration = Duration::from_secs(2);
 /// A cancellation that arrives between two statements stops neither.
 const CANCEL_AGAIN: Duration = Duration::from_millis(100);
+/// Pgpool-II spends a second on each of its servers for one request, so requests overlap. Each takes one
+/// of its connections meanwhile.
+const MAX_OPEN_CANCELS: usize = 4;
 
 /// A statement that lowers the timeout `name` to `limit` for the rest of its transaction.
 pub fn lower_setting(name: &str, limit: Duration) -> String {
@@ -230,20 +234,25 @@ impl Session {
 
     /// Stops whatever still runs on the server, and ends the transaction.
     pub async fn close(mut self) {
-        if !self.is_busy() {
-            if matches!(timeout(CLOSE_WAIT, self.settle()).await, Ok(Ok(Settled::Idle))) {
-                self.wire.release();
-            }
-            return;
+        if self.is_busy() {
+            return self.cancel().await;
         }
-        // The connection is not used again: a cancellation that arrives late would hit its next user.
-        let canceller = self.connection().canceller();
+        if matches!(timeout(CLOSE_WAIT, self.settle()).await, Ok(Ok(Settled::Idle))) {
+            self.wire.release();
+        }
+    }
+
+    /// The connection is not used again: a cancellation that arrives late would hit its next user.
+    async fn cancel(mut self) {
+        let (canceller, mut requests) = (self.connection().canceller(), JoinSet::new());
         let limit = CLOSE_WAIT + self.connection().route().login_time;
         let mut is_confirmed = false;
         let stop = async {
             loop {
-                // Each request is seen to its end. PgBouncer 1.18 crashes on one whose sender leaves.
-                canceller.cancel().await;
+                while requests.try_join_next().is_some() {}
+                if requests.len() < MAX_OPEN_CANCELS {
+                    requests.spawn(canceller.clone().cancel());
+                }
                 match timeout(CANCEL_AGAIN, self.settle()).await {
                     Ok(Ok(Settled::NextStatement)) => is_confirmed = true,
                     Ok(Ok(Settled::Idle) | Err(_)) => break,
@@ -251,15 +260,17 @@ impl Session {
                 }
             }
         };
-        if timeout(limit, stop).await.is_ok() {
-            return;
+        match timeout(limit, stop).await {
+            Ok(()) => {}
+            // Too many are queued to stop each. Once the next is stopped, the server finds its client gone.
+            Err(_) if is_confirmed => {
+                drop(self);
+                requests.spawn(canceller.cancel());
+            }
+            Err(_) => self.call.note_runaway(),
         }
-        if !is_confirmed {
-            return self.call.note_runaway();
-        }
-        // Too many are queued to stop each. Once the next is stopped, the server finds its client gone.
-        drop(self);
-        let _ = timeout(limit, canceller.cancel()).await;
+        // Each request is seen to its end. PgBouncer 1.18 crashes on one whose sender leaves.
+        let _ = timeout(limit, requests.join_all()).await;
     }
 
     async fn settle(&mut self) -> Result<Settled> {

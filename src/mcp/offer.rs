@@ -89,6 +89,7 @@ impl Offer {
             timeout: self.timeout,
             holds_locks: self.holds_locks,
             promises_files: is_confined || self.only == Some(ToolGroup::Files),
+            running: Default::default(),
         })
     }
 

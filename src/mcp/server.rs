@@ -9,6 +9,7 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt, tool_handler};
+use tokio_util::task::TaskTracker;
 
 use super::files::FileTools;
 use super::pages::Pages;
@@ -38,6 +39,7 @@ pub struct Server {
     pub(super) holds_locks: bool,
     /// Whether the files tools were asked for, and so are listed even with nothing tracked.
     pub(super) promises_files: bool,
+    pub(super) running: TaskTracker,
 }
 
 impl Server {
@@ -50,14 +52,21 @@ impl Server {
         })
     }
 
-    /// Serves standard input and output until the client leaves.
-    pub async fn serve_stdio(self) -> Result<()> {
+    /// Serves standard input and output until the client leaves or `whole` is cancelled.
+    pub async fn serve_stdio(self, whole: &Call) -> Result<()> {
         let failed = |cause: String| {
             Error::new(ErrorCode::Failed, format!("the MCP session failed: {cause}"))
                 .with_hint("start this command from an MCP client")
         };
-        let session = self.serve(Stdio::open()).await.map_err(|cause| failed(cause.to_string()))?;
-        session.waiting().await.map(drop).map_err(|cause| failed(cause.to_string()))
+        let running = self.running.clone();
+        let session = self.serve_with_ct(Stdio::open(), whole.cancellation()).await;
+        whole.check()?;
+        let ended = session.map_err(|cause| failed(cause.to_string()))?.waiting().await;
+        // They are cancelled now, and must tell the server: behind Pgpool-II it would not notice our exit.
+        running.close();
+        running.wait().await;
+        whole.check()?;
+        ended.map(drop).map_err(|cause| failed(cause.to_string()))
     }
 
     /// Tools that could only say that nothing is tracked would cost an agent tokens on every turn.
@@ -107,6 +116,7 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
+        let _running = self.running.token();
         let call = Call::default().cancelled_by(context.ct.clone());
         let call = self.timeout.into_iter().fold(call, Call::with_timeout);
         let call = if self.holds_locks { call.holding_locks() } else { call };

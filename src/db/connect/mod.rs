@@ -17,6 +17,7 @@ mod tunnel;
 
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
+use std::time::Instant;
 
 pub use self::connection::{Connection, Writing};
 pub(super) use self::curve::provider;
@@ -74,12 +75,17 @@ async fn try_server(
     target: Target,
 ) -> Result<Connection, Failure> {
     let addresses = in_order(settings, in_time(settings, socket::resolve(server)).await?);
+    let asked = Instant::now();
     let password = settings.password_for(server).await?;
+    let password_time = asked.elapsed();
     let mut kept = None;
     for address in &addresses {
         let attempt = Attempt { settings, server, address, password: password.as_deref(), target };
         match in_time(settings, attempt.run()).await {
-            Ok(connection) => return Ok(connection),
+            Ok(mut connection) => {
+                connection.canceller.route.login_time += password_time;
+                return Ok(connection);
+            }
             Err(failure) if !failure.allows_next_server() => return Err(failure),
             // That `localhost` is deaf on IPv6 says less than what went wrong on IPv4.
             Err(Failure::Unreachable(_)) if kept.is_some() => {}

@@ -21,7 +21,7 @@ pub struct Route {
     pub address: Address,
     pub encryption: Encryption,
     pub method: Method,
-    /// How long it took, which under ssh is also what a cancel request takes.
+    /// How long it took, with any password command. Under ssh a cancel request takes about as long.
     pub login_time: Duration,
     pub(super) settings: Arc<Settings>,
 }
@@ -63,7 +63,7 @@ pub struct Canceller {
 
 impl Canceller {
     /// Best effort, and unbounded: the caller sets the deadline.
-    pub async fn cancel(&self) {
+    pub async fn cancel(self) {
         // The request holds the session's secret key, so it gets the session's protection.
         let Some(mut transport) = self.route.open().await else { return };
         let handover = Handover::new(None, Vec::new(), Default::default());

@@ -9,7 +9,7 @@ use crate::support::Workspace;
 
 pub struct Client {
     pub instructions: String,
-    server: Child,
+    pub server: Child,
     replies: BufReader<ChildStdout>,
     last_id: u32,
 }

@@ -3,10 +3,12 @@
 use std::process::{Child, Stdio};
 
 use rustix::process::Signal;
+use serde_json::json;
 
 use super::{Blocked, ENDLESS, Production, finish};
 use crate::connections::cluster::{Cluster, daemon, free_port};
 use crate::connections::pooler::Pooler;
+use crate::mcp::client::Client;
 use crate::support::{Sql, eventually, send_signal};
 
 /// It sends every query that it can to the standby.
@@ -83,10 +85,27 @@ fn every_command_works_through_pgpool_with_a_standby() {
     assert!(production.run(&["find", "row 7", "--exact"]).ok().stdout.contains("row 7"));
     production.run(&["doctor"]).ok();
 
-    let export = production.spawn(&["query", ENDLESS]);
+    let batch = production.spawn(&["query", &format!("{ENDLESS};").repeat(3), "--snapshot"]);
     production.await_session("wait_event = 'PgSleep'");
     production.stall("a").into_iter().for_each(Blocked::succeeds);
-    finish(export).exits(1).says("gave way");
+    let ran = finish(batch).exits(1);
+    assert!(ran.stdout.contains("gave way") && !ran.stdout.contains("proxy"), "{ran:?}");
+}
+
+/// Pgpool-II does not tell the server that a client has gone.
+#[test]
+fn an_mcp_server_that_is_stopped_cancels_its_queries_through_pgpool() {
+    let production = Production::new();
+    let _servers = behind_pgpool(&production, "");
+    for signal in [None, Some(Signal::TERM)] {
+        let mut client = Client::start(&production.space);
+        let call = json!({ "name": "query", "arguments": { "sql": ENDLESS } });
+        client.send(json!({ "id": 99, "method": "tools/call", "params": call }));
+        production.await_session("wait_event = 'PgSleep'");
+        signal.inspect(|&signal| send_signal(client.server.id(), signal));
+        drop(client);
+        assert_eq!(production.sessions("wait_event = 'PgSleep'"), 0);
+    }
 }
 
 /// Each fault that this guards against depends on where Pgpool-II's reads cut the requests, so their
