@@ -44,17 +44,6 @@ SELECT pg_catalog.json_build_object(
             -- Keeps the planner from reading the whole of pg_class.
             OFFSET 0) c ON true,
         LATERAL (
-            WITH RECURSIVE tree(oid, kind, rows) AS (
-                SELECT c.oid, c.relkind, c.reltuples
-                UNION
-                SELECT child.* FROM tree
-                JOIN pg_catalog.pg_inherits ON inhparent = tree.oid AND c.relhassubclass,
-                LATERAL (SELECT oid, relkind, reltuples FROM pg_catalog.pg_class WHERE oid = inhrelid OFFSET 0) child
-            )
-            SELECT count(*) - 1 AS children, array_agg(oid) FILTER (WHERE kind = 'p') AS parents,
-                   coalesce(sum(greatest(rows, pg_catalog.pg_stat_get_live_tuples(oid))) FILTER (WHERE kind <> 'p'), 0)::int8 AS rows
-            FROM tree) family,
-        LATERAL (
             WITH RECURSIVE reach(oid, number) AS (
                 SELECT c.oid, 0 WHERE c.relkind IN ('v', 'm')
                 UNION
@@ -62,7 +51,8 @@ SELECT pg_catalog.json_build_object(
                 JOIN pg_catalog.pg_rewrite w ON w.ev_class = reach.oid
                 JOIN pg_catalog.pg_depend d ON (d.classid, d.objid) = ('pg_catalog.pg_rewrite'::regclass, w.oid)
             )
-            SELECT ARRAY(
+            SELECT ARRAY(SELECT DISTINCT oid FROM reach WHERE c.relkind = 'v') AS behind_view,
+                   ARRAY(
                        SELECT DISTINCT a.attname FROM reach
                        JOIN pg_catalog.pg_attribute a ON (a.attrelid, a.attnum) = (reach.oid, reach.number)
                        WHERE NOT EXISTS (SELECT FROM pg_catalog.pg_rewrite WHERE ev_class = reach.oid)) AS columns_read,
@@ -71,4 +61,16 @@ SELECT pg_catalog.json_build_object(
                        SELECT FROM pg_catalog.pg_rewrite w,
                                    pg_catalog.regexp_matches(w.ev_action::text, 'funcid (\d+)', 'g') called
                        WHERE w.ev_class = ANY (ARRAY(SELECT oid FROM reach))
-                         AND (SELECT provolatile FROM pg_catalog.pg_proc WHERE oid = called[1]::oid) = 'v') AS is_volatile) below))
+                         AND (SELECT provolatile FROM pg_catalog.pg_proc WHERE oid = called[1]::oid) = 'v') AS is_volatile) below,
+        LATERAL (
+            WITH RECURSIVE tree(oid, kind, rows, is_child) AS (
+                SELECT oid, relkind, reltuples, false FROM pg_catalog.pg_class WHERE oid = ANY (c.oid || below.behind_view)
+                UNION
+                SELECT child.*, true FROM tree
+                JOIN pg_catalog.pg_inherits ON inhparent = tree.oid AND (c.relhassubclass OR c.relkind = 'v'),
+                LATERAL (SELECT oid, relkind, reltuples FROM pg_catalog.pg_class WHERE oid = inhrelid OFFSET 0) child
+            )
+            SELECT count(*) FILTER (WHERE is_child) AS children, array_agg(oid) FILTER (WHERE kind = 'p') AS parents,
+                   coalesce(sum(greatest(rows, pg_catalog.pg_stat_get_live_tuples(oid)))
+                                FILTER (WHERE kind <> 'p' AND c.relkind <> 'v'), 0)::int8 AS rows
+            FROM tree) family))

@@ -1,5 +1,5 @@
--- What holds the rows of $1: itself, or the leaves of its partition tree. With each, its pages and
--- what, if anything, makes page ranges wrong for it.
+-- What holds the wanted rows of $1: itself, or the partitions that planning has locked, which leaves out
+-- those that it pruned. With each, its pages and what, if anything, makes page ranges wrong for it.
 SELECT pg_catalog.json_build_array(
        c.oid::int8,
        pg_catalog.pg_relation_size(c.oid) / pg_catalog.current_setting('block_size')::int,
@@ -13,7 +13,9 @@ SELECT pg_catalog.json_build_array(
 FROM pg_catalog.pg_class root
 JOIN pg_catalog.pg_class c
   ON c.oid = ANY (CASE WHEN root.relkind = 'p'
-                       THEN ARRAY(SELECT relid::oid FROM pg_catalog.pg_partition_tree(root.oid) WHERE isleaf)
+                       THEN ARRAY(SELECT relation FROM pg_catalog.pg_locks
+                                  WHERE pid = pg_catalog.pg_backend_pid()
+                                    AND root.oid IN (SELECT pg_catalog.pg_partition_ancestors(relation)))
                        ELSE ARRAY[root.oid] END)
 LEFT JOIN pg_catalog.pg_am am ON am.oid = c.relam
-WHERE root.oid = pg_catalog.to_regclass($1)
+WHERE root.oid = pg_catalog.to_regclass($1) AND c.relkind <> 'p'

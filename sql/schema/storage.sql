@@ -11,12 +11,18 @@ WITH locked AS MATERIALIZED (
 )
 SELECT pg_catalog.json_build_array(own.oid::int8, pg_catalog.json_build_object(
     'parents', ARRAY(SELECT inhparent::int8 FROM pg_inherits WHERE inhrelid = own.oid ORDER BY inhseqno),
+    'views', ARRAY(SELECT DISTINCT w.ev_class::int8 FROM pg_depend d
+                   JOIN pg_rewrite w ON w.oid = d.objid JOIN pg_class v ON v.oid = w.ev_class
+                   WHERE (d.refclassid, d.refobjid, d.classid) = ('pg_class'::regclass, own.oid, 'pg_rewrite'::regclass)
+                     AND v.relkind = 'v' AND v.oid <> own.oid),
     'columns_hash', (SELECT coalesce(hashtextextended(string_agg(attname || ' ' || atttypid, ',' ORDER BY attnum), 0), 0)
                      FROM pg_attribute WHERE attrelid = own.oid AND attnum > 0 AND NOT attisdropped),
     'is_referenced', own.oid IN (SELECT confrelid FROM pg_constraint WHERE contype = 'f'),
     'is_locked', is_locked,
     'locks', 1 + (SELECT count(*) FROM pg_index WHERE indrelid = own.oid),
-    'can_prune', own.oid IN (SELECT partrelid FROM pg_partitioned_table WHERE partstrat <> 'h'),
+    -- The bound of a default partition prunes nothing where the key has several columns.
+    'can_prune', own.oid IN (SELECT partrelid FROM pg_partitioned_table
+                             WHERE partstrat <> 'h' AND (partnatts = 1 OR partdefid = 0)),
     -- Unlike relpages it is never stale. Under Citus it says nothing of the rows on the workers.
     'bytes', CASE
         WHEN relkind = 'p' THEN 0

@@ -16,7 +16,7 @@ const BOUNDS: &str = include_str!("../../sql/schema/bounds.sql");
 
 /// Few enough that several calls at once leave most of the lock table to other sessions.
 const LOCKS_A_PART: u32 = 200;
-/// For children and hash partitions, which no condition rules out: a sixth of a default server's room.
+/// For what no condition divides, such as hash partitions or a view: a sixth of a default server's room.
 const MAX_LOCKS: u32 = 1000;
 
 /// The rows of a table that one query reads.

@@ -62,13 +62,15 @@ pub struct Relation {
 pub struct Storage {
     /// The tables that it inherits from, or is a partition of.
     pub parents: Vec<u32>,
+    /// The views that name it.
+    pub views: Vec<u32>,
     /// The same for relations with the same columns.
     pub columns_hash: i64,
     /// Whether a foreign key points at it.
     pub is_referenced: bool,
     /// Whether another session keeps readers out.
     pub is_locked: bool,
-    /// How many locks a query on it takes.
+    /// How many locks a query on it takes, also through a view.
     pub locks: u32,
     /// `None` where its files could not be measured.
     pub bytes: Option<u64>,

@@ -1,6 +1,6 @@
 //! Every relation, with what it takes to choose among them and to read them safely.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde::Deserialize;
 use tokio_postgres::types::Type;
@@ -77,7 +77,7 @@ impl Context<'_> {
     }
 }
 
-/// Adds each relation's own figures to those of all its ancestors.
+/// Adds each relation's own figures to those of all its ancestors, and its locks to the views above it.
 fn with_descendants(own: Vec<(u32, Storage)>) -> HashMap<u32, Storage> {
     let mut totals: HashMap<u32, Storage> = own.iter().cloned().collect();
     for (_, member) in &own {
@@ -88,6 +88,17 @@ fn with_descendants(own: Vec<(u32, Storage)>) -> HashMap<u32, Storage> {
             total.locks += member.locks;
             total.bytes = total.bytes.zip(member.bytes).map(|(sum, bytes)| sum + bytes);
             ancestors.extend(&total.parents);
+        }
+    }
+    let read_by_views = totals.iter().filter(|(_, it)| !it.views.is_empty());
+    for (oid, locks) in Vec::from_iter(read_by_views.map(|(oid, it)| (*oid, it.locks))) {
+        // Views can reach a table in many ways, and each other in a circle.
+        let (mut views, mut seen) = (totals[&oid].views.clone(), HashSet::from([oid]));
+        while let Some(view) = views.pop() {
+            if let Some(total) = totals.get_mut(&view).filter(|_| seen.insert(view)) {
+                total.locks += locks;
+                views.extend(&total.views);
+            }
         }
     }
     for (oid, member) in own.iter().filter(|(_, member)| !member.can_prune) {

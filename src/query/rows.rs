@@ -210,7 +210,8 @@ impl<'a> Rows<'a> {
         let reason = match split::plan(&mut self.transactions[0], statement, jobs).await? {
             Split::Whole(reason) => reason,
             Split::Ranges { snapshot, queries } => {
-                match split::join(self.context, statement, &snapshot, &queries).await {
+                let login_time = self.transactions[0].login_time();
+                match split::join(self.context, login_time, statement, &snapshot, &queries).await {
                     Ok(workers) => {
                         std::mem::replace(&mut self.transactions, workers).remove(0).close().await;
                         self.note = Some(format!(

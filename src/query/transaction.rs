@@ -89,6 +89,10 @@ impl Transaction {
         self.session.connection().major_version()
     }
 
+    pub fn login_time(&self) -> Duration {
+        self.session.connection().route().login_time
+    }
+
     /// Queues the validation and the planning of `statement`, and keeps the locks that these take.
     pub fn validate(&mut self, statement: &Statement) -> Result<()> {
         self.session
@@ -208,7 +212,7 @@ impl Transaction {
             Some([true] | [true, true]) => Ok(None),
             Some([true, false]) => Err(Error::new(
                 ErrorCode::Busy,
-                "a table was reloaded or rewritten just as the snapshot was taken",
+                "a table was reloaded, rewritten or attached after the snapshot was taken",
             )
             .with_hint("run it again when that work has ended")),
             _ => {

@@ -5,11 +5,15 @@
 
 mod scan;
 
+use std::iter::repeat_with;
 use std::time::Duration;
 
+use futures_util::StreamExt;
 use futures_util::future::try_join_all;
+use futures_util::stream::FuturesUnordered;
 use serde::Deserialize;
 use serde_json::Value;
+use tokio::time::timeout;
 use tokio_postgres::types::Type;
 
 use self::scan::Scan;
@@ -22,8 +26,9 @@ const TABLE: &str = include_str!("../../../sql/query/split_table.sql");
 const UNSTEADY: &str = include_str!("../../../sql/query/split_unsteady.sql");
 const MAY_EXPORT: &str = "SELECT pg_catalog.to_json(pg_catalog.has_function_privilege('pg_catalog.pg_export_snapshot()', 'EXECUTE'))";
 
-/// A pool with too few connections, ours or a pooler's, would wait for one that we ourselves hold.
-const JOIN_WAIT: Duration = Duration::from_secs(10);
+/// How long no connection may join, besides the time of two logins. A pool with too few would wait for one that
+/// we ourselves hold, and meanwhile has none for the watcher of our locks.
+const JOIN_WAIT: Duration = Duration::from_millis(1500);
 
 /// The first version that can read a range of pages without scanning the rest.
 const OLDEST_MAJOR: u32 = 14;
@@ -61,13 +66,14 @@ pub async fn plan(
     if transaction.major_version() < OLDEST_MAJOR {
         return Ok(Split::Whole(format!("page ranges need PostgreSQL {OLDEST_MAJOR}")));
     }
-    let as_cte = format!("WITH q AS ({}) TABLE q", scan.text);
-    let plan = transaction.plan(&as_cte, statement.parameters()).await?;
     if transaction.look_up::<bool>((MAY_EXPORT, &[])).await? != [true] {
         return Ok(Split::Whole("this login may not call pg_export_snapshot()".into()));
     }
-    // Planning has locked the partitions, so none can be rewritten after this.
+    // Validation has locked the partitions, so none can be rewritten after this.
     let snapshot = transaction.export_snapshot().await?;
+    // This locks any that were attached in between.
+    let as_cte = format!("WITH q AS ({}) TABLE q", scan.text);
+    let plan = transaction.plan(&as_cte, statement.parameters()).await?;
     let leaves: Vec<Leaf> = transaction.look_up((TABLE, &[(&scan.table, Type::TEXT)])).await?;
     let called = [(&scan.calls as _, Type::TEXT_ARRAY), (&scan.text as _, Type::TEXT)];
     let unsteady: Vec<String> = transaction.look_up((UNSTEADY, &called)).await?;
@@ -89,25 +95,30 @@ pub async fn plan(
 /// A transaction for each of `queries`, or else why there is none.
 pub async fn join(
     context: Context<'_>,
+    login_time: Duration,
     statement: &Statement,
     snapshot: &str,
     queries: &[String],
 ) -> Result<Vec<Transaction>, String> {
-    let isolation = Isolation::Shared(snapshot);
-    let join = async |sql: &String| {
+    let begin = async || {
+        let isolation = Isolation::Shared(snapshot);
         let mut worker = Transaction::open(context, isolation, PostChecks::default()).await?;
-        // Planning locks the partitions, which must happen while the first transaction holds them.
-        worker.plan(sql, statement.parameters()).await?;
-        Result::<_>::Ok(worker)
+        worker.begun().await.map(|()| worker)
     };
-    let mut joining = Vec::new();
-    for sql in queries {
-        joining.push(join(sql));
+    let mut joining = FuturesUnordered::from_iter(repeat_with(&begin).take(queries.len()));
+    let (wait, mut workers) = (JOIN_WAIT + 2 * login_time, Vec::new());
+    while !joining.is_empty() {
+        let joined = timeout(wait, joining.select_next_some()).await;
+        let worker = joined.map_err(|_| "none was free in time")?;
+        workers.push(worker.map_err(|error| error.to_string())?);
     }
-    match tokio::time::timeout(JOIN_WAIT, try_join_all(joining)).await {
-        Ok(workers) => workers.map_err(|error| error.to_string()),
-        Err(_) => Err("none was free in time".to_owned()),
+    // Planning locks the partitions, which must happen while the first transaction holds them.
+    let mut plans = Vec::new();
+    for (worker, sql) in workers.iter_mut().zip(queries) {
+        plans.push(worker.plan(sql, statement.parameters()));
     }
+    try_join_all(plans).await.map_err(|error| error.to_string())?;
+    Ok(workers)
 }
 
 /// What in the plan is more than a scan.

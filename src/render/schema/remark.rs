@@ -59,7 +59,7 @@ impl fmt::Display for Unread {
         f.write_str(match self {
             Self::Budget => "the time budget ended first",
             Self::Locked => "locked by another session",
-            Self::TooManyLocks => "too many children or hash partitions to lock at once",
+            Self::TooManyLocks => "too many partitions or children to lock at once",
             Self::Foreign => "some rows are on another server",
             Self::EmptySample => "a sample of the pages held no row",
             Self::InvalidText => "some text is not valid in its encoding",

@@ -25,10 +25,10 @@ pub struct TableFacts {
     /// Whether its rows have a `ctid`.
     pub has_pages: bool,
     pub is_partitioned: bool,
-    /// Its partitions or the tables that inherit from it, at every level.
+    /// Its partitions or the tables that inherit from it, at every level. A view has those of its tables.
     pub children: u64,
     /// The columns that it or its partitions are partitioned by.
-    pub partition_keys: Vec<String>,
+    partition_keys: Vec<String>,
     /// Whether the database runs Citus.
     pub may_have_shards: bool,
     /// An estimate, which counts the rows of its children.
@@ -69,6 +69,12 @@ impl TableFacts {
     /// Whether reading all of it takes a lock on so many tables that it could crowd out other sessions.
     pub fn has_many_children(&self) -> bool {
         self.children > MAX_LOCKED_CHILDREN
+    }
+
+    /// Whether a condition on `column` could rule out partitions. A view may have renamed their key.
+    pub fn may_prune_by(&self, column: &ColumnFacts) -> bool {
+        let is_hidden = |key: &String| self.columns.iter().all(|it| it.name != *key);
+        self.partition_keys.iter().any(|key| *key == column.name || is_hidden(key))
     }
 
     /// Whether the columns that `is_given` tell at most one row.

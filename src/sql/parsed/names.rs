@@ -290,9 +290,8 @@ impl<'a> ColumnRef<'a> {
 
     /// Whether a condition on it may be what keeps the statement from locking a great many partitions.
     pub fn spares_partitions(&self) -> bool {
-        self.stored().is_some_and(|(table, column)| {
-            table.has_many_children() && table.partition_keys.contains(&column.name)
-        })
+        self.stored()
+            .is_some_and(|(table, column)| table.has_many_children() && table.may_prune_by(column))
     }
 
     /// The same wherever the statement names this column, under any alias.

@@ -23,6 +23,10 @@ fn partitioned() -> Production {
              INSERT INTO ev_{day} SELECT {day}, 'k' || n % 5, {day} * 10 + n, n FROM generate_series(0, 9) n"
         ));
     }
+    production.admin.execute(
+        "CREATE VIEW all_ev AS TABLE ev; CREATE VIEW above AS TABLE all_ev;
+         CREATE VIEW few AS TABLE a",
+    );
     production
 }
 
@@ -47,9 +51,19 @@ fn checks_find_and_the_profile_hold_few_locks_on_a_table_of_many_partitions() {
     };
 
     for (kind, count) in [("k2", "2\n"), ("K2", "0\n")] {
-        let sql = format!("SELECT count(*) FROM ev WHERE day = 7 AND kind = '{kind}'");
-        run(&["query", &sql, "--checks", "all"]).prints(count);
+        for relation in ["ev", "above"] {
+            let sql = format!("SELECT count(*) FROM {relation} WHERE day = 7 AND kind = '{kind}'");
+            run(&["query", &sql, "--checks", "all"]).prints(count);
+        }
     }
+    production
+        .admin
+        .execute("INSERT INTO ev SELECT 9, 'many' FROM generate_series(1, 9000); ANALYZE ev_9");
+    run(&["query", "SELECT * FROM ev WHERE day = 9", "-o", "day.tsv", "--jobs", "2"])
+        .says("9010 rows")
+        .says("2 jobs");
+    let in_views = run(&["find", "row 7", "above", "few", "--json"]).json();
+    assert_eq!(in_views["unsearched"], serde_json::json!(["above"]));
     let found = run(&["find", "k3", "ev", "--budget", "10m", "--json"]).json();
     assert_eq!(
         (&found["complete"], &found["items"][0]["count"]),

@@ -61,7 +61,7 @@ fn a_table_that_cannot_be_read_with_few_locks_is_named() {
         format!("spread_{n} PARTITION OF spread FOR VALUES WITH (MODULUS 260, REMAINDER {n})")
     });
     space.sql().execute("INSERT INTO spread VALUES (1, 'x', 'y')");
-    let cause = "(too many children or hash partitions to lock at once): spread";
+    let cause = "(too many partitions or children to lock at once): spread";
     assert_has(&schema(&space, &[]), &[cause]);
     let found = space.run(&["find", "x", "--json"]).ok().json();
     assert_eq!(found["complete"], false);
