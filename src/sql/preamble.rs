@@ -11,13 +11,14 @@ const PLANNER_SETTINGS: &[&str] = &[
     "effective_cache_size",
     "from_collapse_limit",
     "join_collapse_limit",
-    "max_parallel_workers_per_gather",
     "min_parallel_index_scan_size",
     "min_parallel_table_scan_size",
     "plan_cache_mode",
     "recursive_worktable_factor",
 ];
 const TIMEOUTS: &[&str] = &["statement_timeout", "lock_timeout"];
+/// An administrator bounds the CPU of one query with it.
+const WORKERS: &str = "max_parallel_workers_per_gather";
 /// The words of a transaction's modes, without `WRITE`.
 const MODES: &[&str] = &[
     "WORK",
@@ -105,6 +106,7 @@ impl Preamble {
             name if TIMEOUTS.contains(&name) && values.len() == 1 => {
                 lower_setting(name, timeout(unquoted)?)
             }
+            WORKERS if values.len() == 1 => fewer_workers(unquoted.parse().ok()?),
             name if ["timezone", "search_path"].contains(&name) || is_for_the_planner(name) => {
                 format!("SET LOCAL {text};")
             }
@@ -140,6 +142,12 @@ fn is_for_the_planner(name: &str) -> bool {
     let is_of_a_family = ["enable_", "jit", "geqo"].iter().any(|family| name.starts_with(family))
         || name.ends_with("_cost");
     !name.contains('.') && (is_of_a_family || PLANNER_SETTINGS.contains(&name))
+}
+
+fn fewer_workers(most: u16) -> String {
+    format!(
+        "SELECT pg_catalog.set_config('{WORKERS}', '{most}', true) WHERE pg_catalog.current_setting('{WORKERS}')::int > {most};"
+    )
 }
 
 /// As PostgreSQL reads one. Zero would lift the limit, and so is none.

@@ -1,5 +1,6 @@
 //! Scripts as people write them for psql: with `SET`s in front, and in a transaction.
 
+use super::{Production, finish};
 use crate::support::{Ran, Workspace};
 
 fn query(space: &Workspace, sql: &str) -> Ran {
@@ -24,6 +25,9 @@ fn a_leading_set_takes_planner_settings_and_lowers_a_timeout() {
     let name = space.database_name();
     space.sql().execute(&format!("ALTER DATABASE {name} SET statement_timeout = '1min'"));
     query(&space, "SET statement_timeout = '1h'; SHOW statement_timeout").ok().prints("1min\n");
+    let workers = "max_parallel_workers_per_gather";
+    space.sql().execute(&format!("ALTER DATABASE {name} SET {workers} = 1"));
+    query(&space, &format!("SET {workers} = 64; SHOW {workers}")).ok().prints("1\n");
 }
 
 #[test]
@@ -77,4 +81,20 @@ fn begin_and_commit_round_a_script_are_passed_over() {
     ] {
         query(&space, sql).exits(4).says("refused");
     }
+}
+
+#[test]
+fn a_snapshot_starts_again_if_a_partition_is_attached_halfway() {
+    let production = Production::new();
+    production
+        .admin
+        .execute("CREATE TABLE whole (LIKE a) PARTITION BY RANGE (id); SELECT pg_advisory_lock(1)");
+    let count = "SELECT count(*) FROM whole";
+    let sql = format!("{count}; SELECT pg_advisory_xact_lock_shared(1); {count}");
+    let batch = production.spawn(&["query", &sql, "--snapshot"]);
+    production.await_session("wait_event = 'advisory'");
+    production.admin.execute("ALTER TABLE whole ATTACH PARTITION b DEFAULT");
+    production.admin.execute("SELECT pg_advisory_unlock(1)");
+    let report = finish(batch).ok().stdout;
+    assert_eq!(report.matches("count\n100\n").count(), 2, "{report}");
 }
