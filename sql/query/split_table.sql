@@ -13,9 +13,9 @@ SELECT pg_catalog.json_build_array(
 FROM pg_catalog.pg_class root
 JOIN pg_catalog.pg_class c
   ON c.oid = ANY (CASE WHEN root.relkind = 'p'
-                       THEN ARRAY(SELECT relation FROM pg_catalog.pg_locks
-                                  WHERE pid = pg_catalog.pg_backend_pid()
-                                    AND root.oid IN (SELECT pg_catalog.pg_partition_ancestors(relation)))
+                       THEN ARRAY(SELECT relation FROM pg_catalog.pg_locks WHERE pid = pg_catalog.pg_backend_pid())
                        ELSE ARRAY[root.oid] END)
 LEFT JOIN pg_catalog.pg_am am ON am.oid = c.relam
-WHERE root.oid = pg_catalog.to_regclass($1) AND c.relkind <> 'p'
+WHERE root.oid = pg_catalog.to_regclass($1)
+  -- pg_partition_ancestors would leave out one that is being detached, which the snapshot may still see.
+  AND (root.relkind <> 'p' OR c.relispartition AND c.relkind IN ('r', 'f'))

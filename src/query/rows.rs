@@ -215,7 +215,8 @@ impl<'a> Rows<'a> {
                     Ok(workers) => {
                         std::mem::replace(&mut self.transactions, workers).remove(0).close().await;
                         self.note = Some(format!(
-                            "read by {jobs} jobs under one snapshot, in no particular order"
+                            "read by {} jobs under one snapshot, in no particular order",
+                            queries.len()
                         ));
                         return Ok(queries);
                     }

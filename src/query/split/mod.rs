@@ -24,7 +24,7 @@ use crate::sql::Statement;
 
 const TABLE: &str = include_str!("../../../sql/query/split_table.sql");
 const UNSTEADY: &str = include_str!("../../../sql/query/split_unsteady.sql");
-const MAY_EXPORT: &str = "SELECT pg_catalog.to_json(pg_catalog.has_function_privilege('pg_catalog.pg_export_snapshot()', 'EXECUTE'))";
+const ALLOWANCE: &str = include_str!("../../../sql/query/split_allowance.sql");
 
 /// How long no connection may join, besides the time of two logins. A pool with too few would wait for one that
 /// we ourselves hold, and meanwhile has none for the watcher of our locks.
@@ -66,9 +66,11 @@ pub async fn plan(
     if transaction.major_version() < OLDEST_MAJOR {
         return Ok(Split::Whole(format!("page ranges need PostgreSQL {OLDEST_MAJOR}")));
     }
-    if transaction.look_up::<bool>((MAY_EXPORT, &[])).await? != [true] {
-        return Ok(Split::Whole("this login may not call pg_export_snapshot()".into()));
-    }
+    let jobs = match transaction.look_up::<(bool, usize)>((ALLOWANCE, &[])).await?[..] {
+        [(true, room @ 2..)] => jobs.min(room),
+        [(true, _)] => return Ok(Split::Whole("each job would lock too many partitions".into())),
+        _ => return Ok(Split::Whole("this login may not call pg_export_snapshot()".into())),
+    };
     // Validation has locked the partitions, so none can be rewritten after this.
     let snapshot = transaction.export_snapshot().await?;
     // This locks any that were attached in between.

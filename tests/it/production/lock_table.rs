@@ -62,6 +62,9 @@ fn checks_find_and_the_profile_hold_few_locks_on_a_table_of_many_partitions() {
     run(&["query", "SELECT * FROM ev WHERE day = 9", "-o", "day.tsv", "--jobs", "2"])
         .says("9010 rows")
         .says("2 jobs");
+    // One stream takes 320 locks, and the server has room for few more.
+    run(&["query", "SELECT * FROM ev WHERE day < 80", "-o", "days.tsv", "--jobs", "8"])
+        .says("each job would lock too many");
     let in_views = run(&["find", "row 7", "above", "few", "--json"]).json();
     assert_eq!(in_views["unsearched"], serde_json::json!(["above"]));
     let found = run(&["find", "k3", "ev", "--budget", "10m", "--json"]).json();

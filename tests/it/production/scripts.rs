@@ -88,12 +88,15 @@ fn a_snapshot_starts_again_if_a_partition_is_attached_halfway() {
     let production = Production::new();
     production
         .admin
-        .execute("CREATE TABLE whole (LIKE a) PARTITION BY RANGE (id); SELECT pg_advisory_lock(1)");
+        .execute("CREATE TABLE whole (LIKE a) PARTITION BY RANGE (id); CREATE TABLE other (LIKE a) PARTITION BY RANGE (id);
+         ALTER TABLE other ATTACH PARTITION b DEFAULT; SELECT pg_advisory_lock(1)");
     let count = "SELECT count(*) FROM whole";
     let sql = format!("{count}; SELECT pg_advisory_xact_lock_shared(1); {count}");
     let batch = production.spawn(&["query", &sql, "--snapshot"]);
     production.await_session("wait_event = 'advisory'");
-    production.admin.execute("ALTER TABLE whole ATTACH PARTITION b DEFAULT");
+    production.admin.execute(
+        "ALTER TABLE other DETACH PARTITION b; ALTER TABLE whole ATTACH PARTITION b DEFAULT",
+    );
     production.admin.execute("SELECT pg_advisory_unlock(1)");
     let report = finish(batch).ok().stdout;
     assert_eq!(report.matches("count\n100\n").count(), 2, "{report}");

@@ -212,3 +212,32 @@ fn a_login_that_may_not_export_a_snapshot_gets_one_stream() {
     query(&space, "TABLE t", &["-o", "t.tsv", "--jobs", "2", "-d", &url]).ok().says("one stream");
     assert_eq!(space.read("t.tsv").lines().count(), 9000);
 }
+
+#[test]
+fn jobs_read_a_partition_that_is_detached_after_their_snapshot() {
+    let space = Workspace::new();
+    let gate = space.sql();
+    gate.execute(
+        "CREATE TABLE p (n int, part int) PARTITION BY LIST (part);
+         CREATE TABLE kept PARTITION OF p FOR VALUES IN (0); CREATE TABLE gone PARTITION OF p FOR VALUES IN (1);
+         INSERT INTO p SELECT n, n % 2 FROM generate_series(1, 20000) n;
+         CREATE FUNCTION gate() RETURNS int IMMUTABLE LANGUAGE plpgsql AS $$ BEGIN
+             IF current_query() LIKE '%EXPLAIN%' THEN
+                 PERFORM set_config('lock_timeout', '0', true);
+                 PERFORM pg_advisory_xact_lock_shared(1);
+             END IF;
+             RETURN 0;
+         END $$;
+         SELECT pg_advisory_lock(1)",
+    );
+    let sql = "SELECT n FROM p WHERE n > gate()";
+    let mut export = space.command(&["query", sql, "-o", "p.tsv", "--jobs", "3", "--no-checks"]);
+    let export = export.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    eventually("it plans", || backends(&space, "wait_event = 'advisory'") == 1);
+    std::thread::scope(|scope| {
+        scope.spawn(|| space.sql().execute("ALTER TABLE p DETACH PARTITION gone CONCURRENTLY"));
+        eventually("the detach waits", || backends(&space, "wait_event = 'virtualxid'") == 1);
+        gate.execute("SELECT pg_advisory_unlock(1)");
+    });
+    Ran::from(export.wait_with_output().unwrap()).ok().says("20000 rows").says(SPLIT);
+}
