@@ -30,6 +30,10 @@ SELECT pg_catalog.json_build_object(
     'pid', pid,
     'is_ours', pid IN (TABLE ours),
     'is_replay', pid IN (SELECT pid FROM contended WHERE is_replay),
+    'replay_position', CASE WHEN pid IN (SELECT pid FROM contended WHERE is_replay) AND w.pid IS NULL THEN (
+        SELECT replayed FROM pg_catalog.pg_last_wal_replay_lsn() replayed
+        WHERE replayed < pg_catalog.pg_last_wal_receive_lsn() AND NOT pg_catalog.pg_is_wal_replay_paused()
+          AND pg_catalog.current_setting('recovery_min_apply_delay') = '0') END,
     'blockers', coalesce(w.blockers, '{}'),
     'wanted_mode', w.mode,
     'wanted_relation', w.relation::regclass::text,

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tokio::task::JoinSet;
 use tokio::time::timeout;
@@ -30,6 +30,8 @@ const SAME_SERVER: &str = include_str!("../../sql/db/same_server.sql");
 const SERVER_TIMEOUT_MARGIN: Duration = Duration::from_secs(1);
 /// How long a server gets to confirm a cancellation before the connection is dropped.
 const CLOSE_WAIT: Duration = Duration::from_secs(2);
+/// How long queued statements are cancelled one by one, while their transaction keeps its locks.
+const QUEUE_WAIT: Duration = Duration::from_millis(500);
 /// A cancellation that arrives between two statements stops neither.
 const CANCEL_AGAIN: Duration = Duration::from_millis(100);
 /// Pgpool-II spends a second on each of its servers for one request, so requests overlap. Each takes one
@@ -245,32 +247,32 @@ impl Session {
     /// The connection is not used again: a cancellation that arrives late would hit its next user.
     async fn cancel(mut self) {
         let (canceller, mut requests) = (self.connection().canceller(), JoinSet::new());
-        let limit = CLOSE_WAIT + self.connection().route().login_time;
+        let (started, login_time) = (Instant::now(), self.connection().route().login_time);
         let mut is_confirmed = false;
-        let stop = async {
-            loop {
-                while requests.try_join_next().is_some() {}
-                if requests.len() < MAX_OPEN_CANCELS {
-                    requests.spawn(canceller.clone().cancel());
-                }
-                match timeout(CANCEL_AGAIN, self.settle()).await {
-                    Ok(Ok(Settled::NextStatement)) => is_confirmed = true,
-                    Ok(Ok(Settled::Idle) | Err(_)) => break,
-                    Err(_) => {}
-                }
-            }
-        };
-        match timeout(limit, stop).await {
-            Ok(()) => {}
-            // Too many are queued to stop each. Once the next is stopped, the server finds its client gone.
-            Err(_) if is_confirmed => {
+        loop {
+            let waited = started.elapsed().saturating_sub(login_time);
+            if is_confirmed && waited > QUEUE_WAIT {
+                // Once the next is stopped, the server finds its client gone.
                 drop(self);
                 requests.spawn(canceller.cancel());
+                break;
             }
-            Err(_) => self.call.note_runaway(),
+            if waited > CLOSE_WAIT {
+                self.call.note_runaway();
+                break;
+            }
+            while requests.try_join_next().is_some() {}
+            if requests.len() < MAX_OPEN_CANCELS {
+                requests.spawn(canceller.clone().cancel());
+            }
+            match timeout(CANCEL_AGAIN, self.settle()).await {
+                Ok(Ok(Settled::NextStatement)) => is_confirmed = true,
+                Ok(Ok(Settled::Idle) | Err(_)) => break,
+                Err(_) => {}
+            }
         }
         // Each request is seen to its end. PgBouncer 1.18 crashes on one whose sender leaves.
-        let _ = timeout(limit, requests.join_all()).await;
+        let _ = timeout(CLOSE_WAIT + login_time, requests.join_all()).await;
     }
 
     async fn settle(&mut self) -> Result<Settled> {

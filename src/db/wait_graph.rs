@@ -19,6 +19,8 @@ pub struct Process {
     pub is_ours: bool,
     /// Whether it is a standby's replay of the primary's changes.
     is_replay: bool,
+    /// Where replay stands, if it has more to do and no lock or setting keeps it from that.
+    pub replay_position: Option<String>,
     blockers: Vec<i32>,
     pub wanted_mode: Option<String>,
     pub wanted_relation: Option<String>,
@@ -37,9 +39,15 @@ impl WaitGraph {
     }
 
     /// The process that waits for `pid` with the most others behind it, and how many those are.
-    pub fn waiter_for(&self, pid: i32) -> Option<(&Process, usize)> {
+    ///
+    /// Replay also waits for any snapshot that needs rows which it must remove, and no lock shows that.
+    /// So it counts whenever others queue for it, and the caller sees whether its position moves.
+    pub fn waiter_for<'g>(&'g self, pid: i32) -> Option<(&'g Process, usize)> {
         let waiting_for = |pid| self.0.iter().filter(move |it| it.blockers.contains(&pid));
-        let queues = waiting_for(pid).map(|waiter| (waiter, waiting_for(waiter.pid).count()));
+        let with_queue = |waiter: &'g Process| (waiter, waiting_for(waiter.pid).count());
+        let replay = self.0.iter().filter(|it| it.replay_position.is_some()).map(with_queue);
+        let queues =
+            replay.filter(|&(_, behind)| behind > 0).chain(waiting_for(pid).map(with_queue));
         queues.max_by_key(|&(_, behind)| behind)
     }
 

@@ -48,8 +48,8 @@ pub struct Watched {
 
 #[derive(Default)]
 struct Seen {
-    /// The process that the last look found waiting for it.
-    waiter: Option<i32>,
+    /// The process that the last look found waiting for it, and its position if it is replay.
+    waiter: Option<(i32, Option<String>)>,
     /// Its own waits, inside functions, and when the last look found it waiting.
     wait: Option<LockWait>,
     waiting_at: Option<Instant>,
@@ -81,8 +81,9 @@ impl Watched {
 
         let needs_queue = self.call.give_way() == GiveWay::ToQueue;
         let found = graph.waiter_for(own.pid).filter(|&(_, behind)| behind > 0 || !needs_queue);
-        let earlier = std::mem::replace(&mut seen.waiter, found.map(|(waiter, _)| waiter.pid));
-        if let Some((waiter, behind)) = found.filter(|(waiter, _)| earlier == Some(waiter.pid)) {
+        let waiter = found.map(|(waiter, _)| (waiter.pid, waiter.replay_position.clone()));
+        let earlier = std::mem::replace(&mut seen.waiter, waiter);
+        if let Some((waiter, behind)) = found.filter(|_| earlier == seen.waiter) {
             self.call.stop(gave_way(waiter, behind));
         }
     }

@@ -85,7 +85,7 @@ fn every_command_works_through_pgpool_with_a_standby() {
     assert!(production.run(&["find", "row 7", "--exact"]).ok().stdout.contains("row 7"));
     production.run(&["doctor"]).ok();
 
-    let batch = production.spawn(&["query", &format!("{ENDLESS};").repeat(3), "--snapshot"]);
+    let batch = production.spawn(&["query", &format!("{ENDLESS};").repeat(8), "--snapshot"]);
     production.await_session("wait_event = 'PgSleep'");
     production.stall("a").into_iter().for_each(Blocked::succeeds);
     let ran = finish(batch).exits(1);

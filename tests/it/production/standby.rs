@@ -78,25 +78,38 @@ fn a_paused_standby_and_one_that_has_lost_its_primary_say_so() {
 }
 
 #[test]
-fn on_a_standby_it_gives_way_to_the_replay_of_a_migration() {
+fn on_a_standby_it_gives_way_when_its_lock_or_its_snapshot_holds_up_a_migration() {
     let production = Production::new();
     let standby = with_standby(&production);
     let application = standby.sql();
     // The server then never stops the query itself.
     application.execute("ALTER SYSTEM SET max_standby_streaming_delay = -1");
     application.execute("SELECT pg_reload_conf()");
-    let shows = |filter: &str| {
-        eventually(filter, || {
-            application.value(&format!("SELECT EXISTS (SELECT FROM {filter})")) == "t"
+    let shows = |rows: &str| {
+        eventually(rows, || {
+            application.value(&format!("SELECT EXISTS (SELECT FROM {rows})")) == "t"
         });
     };
-    let query = production.spawn(&["query", ENDLESS]);
-    shows("pg_stat_activity WHERE wait_event = 'PgSleep'");
-    production.admin.execute("ALTER TABLE a ADD more int");
-    shows("pg_locks WHERE NOT granted");
+    let gives_way = |migrate: &dyn Fn(), replay_waits: &str, table: &str| {
+        let query = production.spawn(&["query", ENDLESS]);
+        shows("pg_stat_activity WHERE wait_event = 'PgSleep'");
+        migrate();
+        shows(replay_waits);
+        application.execute(&format!("SET lock_timeout = '45s'; SELECT FROM {table} WHERE id = 1"));
+        finish(query).exits(1).says("gave way to this standby's replay");
+    };
+    let alter_a = || production.admin.execute("ALTER TABLE a ADD more int");
+    gives_way(&alter_a, "pg_locks WHERE NOT granted", "a");
 
-    application.execute("SET lock_timeout = '45s'; SELECT FROM a WHERE id = 1");
-    finish(query).exits(1).says("gave way to this standby's replay");
+    let alter_b_round_a_vacuum = || {
+        let migration = production.cluster.sql();
+        production.admin.execute("DELETE FROM a");
+        migration.execute("BEGIN; ALTER TABLE b ADD more int");
+        production.admin.execute("VACUUM (TRUNCATE off) a");
+        migration.execute("COMMIT");
+    };
+    let conflict = "pg_stat_activity WHERE wait_event = 'RecoveryConflictSnapshot'";
+    gives_way(&alter_b_round_a_vacuum, conflict, "b");
 }
 
 #[test]
